@@ -1,0 +1,118 @@
+"""`noiselevel.fit`: check a user's arrays, put them on one scale, and fit them."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from noiselevel.numerics.arrays import Floats, null_space
+from noiselevel.numerics.estimators import fit_points, named_estimator
+from noiselevel.numerics.points import Points
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A logistic fit. Every number is NaN unless `status` is "ok"."""
+
+    intercept: float
+    coef: Floats
+    se: Floats  # of `coef`
+    intercept_se: float
+    status: str
+
+
+class Standardised(NamedTuple):
+    points: Points
+    to_units: Floats  # (k, k): turns coefficients on the points into the predictors' own units
+
+
+class CollinearError(ValueError):
+    def __init__(self, columns: list[int]) -> None:
+        self.columns = columns
+        super().__init__(
+            f"column {columns[0]} of X is constant; the intercept is added for you"
+            if len(columns) == 1
+            else f"columns {columns} of X are collinear"
+        )
+
+
+def fit(
+    X: ArrayLike, y: ArrayLike, estimator: str = "cross_entropy", weights: ArrayLike | None = None
+) -> Fit:
+    """Fit P(y = 1) = expit(intercept + X @ coef).
+
+    X has shape (rows,) or (rows, predictors), with no constant column, and y holds 0 and 1.
+    `estimator` is "cross_entropy", "squared_error" or "firth". `weights` are frequencies: a
+    weight of 3 equals three rows.
+    """
+    method = named_estimator(estimator)
+    points, to_units = standardise(*_checked(X, y, weights))
+    fits = fit_points(points, method)
+    beta, se = to_units @ fits.beta[0], standard_errors(fits.covariance[0], to_units)
+    return Fit(float(beta[0]), beta[1:], se[1:], float(se[0]), str(fits.status[0]))
+
+
+def standard_errors(covariance: Floats, to_units: Floats) -> Floats:
+    # Rows are scaled first, since a variance in extreme units may not fit in a double.
+    size = np.abs(to_units).max(axis=1)
+    rows = to_units / size[:, None]
+    return np.asarray(size * np.sqrt(np.maximum(np.vecdot(rows @ covariance, rows), 0)))
+
+
+def standardise(X: Floats, y: Floats, weights: Floats) -> Standardised:
+    """Rows (m, predictors) as points, centred and scaled by medians, which outliers leave alone."""
+    rows, predictors = X.shape
+    design = np.empty((1, predictors + 1, rows))
+    design[0, 0] = 1
+    for start in range(0, rows, 4096):  # a transpose in one piece misses the cache
+        design[0, 1:, start : start + 4096] = X[start : start + 4096].T
+    to_units = np.eye(predictors + 1)
+    for j, column in enumerate(design[0, 1:], start=1):
+        spaced = column[:: 1 + rows // 10_000]
+        centre = np.median(spaced)
+        column -= centre
+        away = spaced[spaced != 0] if spaced.any() else column[column != 0]
+        if not len(away):
+            raise CollinearError([j - 1])
+        scale = np.median(np.abs(away))
+        column /= scale
+        to_units[0, j], to_units[j, j] = -centre / scale, 1 / scale
+    _refuse_collinear(design[0])
+    return Standardised(Points(design, (weights * y)[None], (weights * (1 - y))[None]), to_units)
+
+
+def _refuse_collinear(design: Floats) -> None:
+    null = null_space(design @ design.T)[1:]
+    if null.size:
+        raise CollinearError(np.flatnonzero(np.linalg.norm(null, axis=1) > 1e-5).tolist())
+
+
+def _numbers(name: str, values: ArrayLike) -> Floats:
+    try:
+        array = np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be an array of numbers: {error}") from None
+    if not np.isfinite(array).all():
+        row = np.argwhere(~np.isfinite(np.atleast_1d(array)))[0][0]
+        raise ValueError(f"{name} has a non-finite value (NaN or infinity) in row {row}")
+    return array
+
+
+def _checked(
+    X: ArrayLike, y: ArrayLike, weights: ArrayLike | None
+) -> tuple[Floats, Floats, Floats]:
+    X, y = _numbers("X", X), _numbers("y", y)
+    if X.ndim not in (1, 2) or not len(X):
+        raise ValueError(f"X has shape {X.shape}; it must be (rows,) or (rows, predictors)")
+    X = X[:, None] if X.ndim == 1 else X
+    weights = np.ones(len(X)) if weights is None else _numbers("weights", weights)
+    for name, values in (("y", y), ("weights", weights)):
+        if values.shape != (len(X),):
+            raise ValueError(f"{name} has shape {values.shape}, but X has {len(X)} rows")
+    if (other := (y != 0) & (y != 1)).any():
+        raise ValueError(f"y has the label {y[other][0]:g}; labels must be 0 or 1")
+    if weights.min() < 0 or not weights.any():
+        raise ValueError("weights must not be negative, and not all zero")
+    used = weights > 0
+    return (X, y, weights) if used.all() else (X[used], y[used], weights[used])

@@ -1,0 +1,60 @@
+"""Array types, and small array routines that NumPy lacks or has only in a slow form."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+Index = NDArray[np.intp]
+
+LN10 = math.log(10)
+
+
+def log_sum(terms: Floats) -> float:
+    """ln Σ exp(terms). SciPy's logsumexp spends longer on dispatch than we do on a cell."""
+    top = terms.max()
+    return float(top + math.log(np.exp(terms - top).sum()))
+
+
+def plain(log10: float) -> float:
+    """10^log10, or NaN where a double would turn that into a false 0 or infinity."""
+    return 10.0**log10 if abs(log10) < 307 or log10 == -math.inf else math.nan
+
+
+def softplus(logit: Floats) -> Floats:
+    """ln(1 + exp(logit)), which is -ln(1 - expit(logit))."""
+    return np.maximum(logit, 0) + np.log1p(np.exp(-np.abs(logit)))
+
+
+def solve_definite(matrix: Floats, right: Floats) -> tuple[Floats, Floats]:
+    """Solve a stack of symmetric systems (r, k, k) for (r, k, j), and give each ln det.
+
+    A matrix that is not positive definite gets NaN. LAPACK would fail the whole stack.
+    """
+    size = matrix.shape[-1]
+    work = np.concatenate([matrix, right], axis=-1)
+    log_determinant = np.zeros(len(matrix))
+    with np.errstate(invalid="ignore", over="ignore"):
+        for i in range(size):
+            pivot = np.where(work[:, i, i] > 0, work[:, i, i], np.nan)
+            row = work[:, i] / pivot[:, None]
+            work -= work[:, :, i, None] * row[:, None, :]
+            work[:, i] = row
+            log_determinant += np.log(pivot)
+    return work[:, :, size:], log_determinant
+
+
+def invert_definite(matrix: Floats) -> tuple[Floats, Floats]:
+    """The inverse and ln det of each matrix in a stack; NaN unless positive definite."""
+    return solve_definite(matrix, np.broadcast_to(np.eye(matrix.shape[-1]), matrix.shape))
+
+
+def null_space(gram: Floats) -> Floats:
+    """Orthonormal columns that span the directions in which a design does not vary."""
+    norm = np.sqrt(np.diag(gram))
+    norm[norm == 0] = 1
+    eigenvalues, eigenvectors = np.linalg.eigh(gram / norm / norm[:, None])
+    null = eigenvectors[:, eigenvalues <= 1e-13 * eigenvalues[-1]]
+    return np.asarray(np.linalg.qr(null / norm[:, None])[0], dtype=float)

@@ -1,0 +1,40 @@
+"""Cross-entropy less half the log determinant of the information (Firth 1993)."""
+
+import numpy as np
+
+from noiselevel.numerics.arrays import Floats, invert_definite
+from noiselevel.numerics.losses import CROSS_ENTROPY, probabilities
+from noiselevel.numerics.newton import Local, total_loss
+from noiselevel.numerics.points import Points
+
+# The exact Hessian costs m·k³. Small separated samples need it, and large ones do not.
+_EXACT_HESSIAN_BUDGET = 2e8
+
+
+def leverages(points: Points, weight: Floats, inverse: Floats) -> Floats:
+    """The diagonal of the hat matrix, given each point's weight in the inverted information."""
+    return np.asarray(weight * np.einsum("rkm,rkm->rm", inverse @ points.design, points.design))
+
+
+def penalised_loss(points: Points, beta: Floats) -> Local:
+    value, gradient, fisher = total_loss(CROSS_ENTROPY)(points, beta)
+    inverse, log_determinant = invert_definite(fisher)
+    sets, k, m = points.design.shape
+    exact = m * k**3 <= _EXACT_HESSIAN_BUDGET
+    hessian = fisher.copy()
+    change = np.zeros((sets, k, k, k) if exact else 0)  # of the information, with each coefficient
+    for chunk in points.chunks():
+        q, not_q = probabilities(chunk.logit(beta))
+        weight = (chunk.positives + chunk.negatives) * q * not_q
+        leverage = leverages(chunk, weight, inverse)
+        gradient -= chunk.sum(leverage * (0.5 - q))
+        if exact:
+            hessian -= chunk.gram(leverage * (0.5 - 3 * q * not_q))
+            skew = weight * (not_q - q)
+            change += np.stack([chunk.gram(skew * chunk.design[:, j]) for j in range(k)], axis=1)
+        else:  # as if the leverages were fixed pseudo-observations
+            hessian += chunk.gram(leverage * q * not_q)
+    if exact:
+        relative = inverse[:, None] @ change
+        hessian += 0.5 * np.einsum("riab,rjba->rij", relative, relative)
+    return Local(value - log_determinant / 2, gradient, hessian)

@@ -1,0 +1,65 @@
+"""Weighted points with outcomes: the one form of a population, a sample and a table."""
+
+from collections.abc import Iterator
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from noiselevel.numerics.arrays import Floats, Index, Mask
+
+_CHUNK = 8192  # points whose temporaries stay in the processor's cache
+_THINNED = 30_000
+
+
+class Points(NamedTuple):
+    """A stack of r data sets of m points each. A point without weight is padding."""
+
+    design: Floats  # (r, k, m): a row of ones, then the predictors
+    positives: Floats  # (r, m): the weight of Y = 1 at each point
+    negatives: Floats  # (r, m): the weight of Y = 0
+
+    @classmethod
+    def on_line(cls, x: Floats, positives: Floats, negatives: Floats) -> Self:
+        """Points with the single predictor x, of shape (r, m)."""
+        return cls(np.stack([np.ones_like(x), x], axis=1), positives, negatives)
+
+    @property
+    def x(self) -> Floats:
+        """The first predictor."""
+        return self.design[:, 1]
+
+    def take(self, sets: Index | Mask | slice) -> "Points":
+        """Some of the data sets. A mask that keeps them all copies nothing."""
+        if isinstance(sets, np.ndarray) and sets.dtype == bool and sets.all():
+            return self
+        return Points(*(part[sets] for part in self))
+
+    @property
+    def is_long(self) -> bool:
+        """Whether this is one data set, so long that `thinned` is a worthwhile preview of it."""
+        return len(self.design) == 1 and self.design.shape[-1] > 4 * _THINNED
+
+    def thinned(self, importance: Floats) -> "Points":
+        """A reweighted systematic sample of one data set, half even and half by importance."""
+        chance = np.minimum(
+            _THINNED / 2 * (importance[0] / importance.sum() + 1 / importance.size), 1
+        )
+        kept = np.flatnonzero(np.diff(np.floor(np.cumsum(chance)), prepend=0))
+        design, positives, negatives = (part.take(kept, axis=-1) for part in self)
+        return Points(design, positives / chance[kept], negatives / chance[kept])
+
+    def chunks(self) -> Iterator["Points"]:
+        for start in range(0, self.design.shape[-1], _CHUNK):
+            yield Points(*(part[..., start : start + _CHUNK] for part in self))
+
+    def logit(self, beta: Floats) -> Floats:
+        """(r, m) logits for coefficients (r, k), intercept first."""
+        return np.vecmat(beta, self.design)
+
+    def sum(self, weight: Floats) -> Floats:
+        """Σ weight · z, with z a column of the design."""
+        return np.matvec(self.design, weight)
+
+    def gram(self, weight: Floats) -> Floats:
+        """Σ weight · zz'."""
+        return (self.design * weight[:, None, :]) @ self.design.mT

@@ -1,0 +1,31 @@
+"""The covariance of a fit that need not maximise a likelihood."""
+
+import numpy as np
+
+from noiselevel.numerics.arrays import Floats, invert_definite
+from noiselevel.numerics.losses import Loss
+from noiselevel.numerics.newton import total_loss
+from noiselevel.numerics.points import Points
+
+
+def sandwich_by_class(
+    points: Points, beta: Floats, loss: Loss, fixed_counts: bool = False
+) -> Floats:
+    """The parts (2, r, k, k) of the covariance that negatives and positives contribute.
+
+    Weights are frequencies. With `fixed_counts`, the design set how many of each class there are.
+    """
+    sets, k = beta.shape
+    meat, score = np.zeros((2, sets, k, k)), np.zeros((2, sets, k))
+    for chunk in points.chunks():
+        logit = chunk.logit(beta)
+        for y, weight in enumerate((chunk.negatives, chunk.positives)):
+            first = loss.terms(logit, np.full_like(logit, y), np.full_like(logit, 1 - y)).first
+            meat[y] += chunk.gram(weight * first * first)
+            score[y] += chunk.sum(weight * first)
+    if fixed_counts:
+        counts = np.array([points.negatives.sum(axis=1), points.positives.sum(axis=1)])
+        meat -= score[..., None] * score[..., None, :] / counts[..., None, None]
+    with np.errstate(over="ignore", invalid="ignore"):  # where a fit has run off to a step
+        bread = invert_definite(total_loss(loss)(points, beta).hessian)[0]
+        return np.asarray(bread @ meat @ bread)
