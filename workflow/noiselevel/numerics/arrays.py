@@ -1,6 +1,10 @@
-"""Array types, and small array routines that NumPy lacks or has only in a slow form."""
+"""Array types and small array routines.
+
+SciPy has some of them, but importing it would take longer than most of the workflow's jobs.
+"""
 
 import math
+from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,10 +14,11 @@ Mask = NDArray[np.bool_]
 Index = NDArray[np.intp]
 
 LN10 = math.log(10)
+Z95 = NormalDist().inv_cdf(0.975)
 
 
 def log_sum(terms: Floats) -> float:
-    """ln Σ exp(terms). SciPy's logsumexp spends longer on dispatch than we do on a cell."""
+    """ln Σ exp(terms)."""
     top = terms.max()
     return float(top + math.log(np.exp(terms - top).sum()))
 
@@ -21,6 +26,14 @@ def log_sum(terms: Floats) -> float:
 def plain(log10: float) -> float:
     """10^log10, or NaN where a double would turn that into a false 0 or infinity."""
     return 10.0**log10 if abs(log10) < 307 or log10 == -math.inf else math.nan
+
+
+def probabilities(logit: Floats) -> tuple[Floats, Floats]:
+    """q = expit(logit) and 1 - q, each to full relative precision, from one exponential."""
+    q = np.exp(np.clip(logit, -700, 700))
+    not_q = 1 / (1 + q)
+    q *= not_q
+    return q, not_q
 
 
 def softplus(logit: Floats) -> Floats:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from noiselevel.numerics.arrays import Floats, invert_definite
-from noiselevel.numerics.losses import CROSS_ENTROPY, probabilities
+from noiselevel.numerics.arrays import Floats, invert_definite, probabilities
+from noiselevel.numerics.losses import CROSS_ENTROPY
 from noiselevel.numerics.newton import Local, total_loss
 from noiselevel.numerics.points import Points
 

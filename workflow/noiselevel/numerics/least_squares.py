@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from noiselevel.numerics.arrays import Floats, Mask
-from noiselevel.numerics.losses import SQUARED_ERROR, probabilities
+from noiselevel.numerics.arrays import Floats, Mask, probabilities
+from noiselevel.numerics.losses import SQUARED_ERROR
 from noiselevel.numerics.newton import Descent, descend, total_loss
 from noiselevel.numerics.points import Points
 

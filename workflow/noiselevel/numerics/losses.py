@@ -4,9 +4,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
-from noiselevel.numerics.arrays import Floats, softplus
+from noiselevel.numerics.arrays import Floats, probabilities, softplus
 
 
 class Terms(NamedTuple):
@@ -29,14 +28,6 @@ class Loss(NamedTuple):
     divergence: Callable[[Floats, Floats], Floats]
     # The noise level is the risk to this power.
     power: float
-
-
-def probabilities(logit: Floats) -> tuple[Floats, Floats]:
-    """q and 1 - q, each to full relative precision, from one exponential."""
-    q = np.exp(np.clip(logit, -700, 700))
-    not_q = 1 / (1 + q)
-    q *= not_q
-    return q, not_q
 
 
 def _cross_entropy(logit: Floats, positives: Floats, negatives: Floats) -> Terms:
@@ -73,14 +64,14 @@ def _rarer_side(truth: Floats, predicted: Floats) -> tuple[Floats, Floats]:
 
 def _kullback_leibler(truth: Floats, predicted: Floats) -> Floats:
     truth, predicted = _rarer_side(truth, predicted)
-    p, shift = expit(truth), predicted - truth
+    p, shift = probabilities(truth)[0], predicted - truth
     near = np.log1p(p * np.expm1(np.clip(shift, -1, 1)))  # the same difference, not cancelling
     return np.where(np.abs(shift) < 1, near, softplus(predicted) - softplus(truth)) - p * shift
 
 
 def _squared_distance(truth: Floats, predicted: Floats) -> Floats:
     truth, predicted = _rarer_side(truth, predicted)
-    return np.square(expit(truth) - expit(predicted))
+    return np.square(probabilities(truth)[0] - probabilities(predicted)[0])
 
 
 SQUARED_ERROR = Loss(

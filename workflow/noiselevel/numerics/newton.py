@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from noiselevel.numerics.arrays import Floats, Mask, solve_definite
-from noiselevel.numerics.losses import CROSS_ENTROPY, Loss, probabilities
+from noiselevel.numerics.arrays import Floats, Mask, probabilities, solve_definite
+from noiselevel.numerics.losses import CROSS_ENTROPY, Loss
 from noiselevel.numerics.points import Points
 
 # Convergence is judged on logits, so neither n nor a predictor's units matter. The last

@@ -1,7 +1,6 @@
 """The risk of a fitted line: on a sample, and above the truth's in the population."""
 
 import numpy as np
-from scipy.special import logsumexp
 
 from noiselevel.numerics.arrays import Floats
 from noiselevel.numerics.losses import Loss
@@ -24,7 +23,9 @@ def log_sample_risk(points: Points, beta: Floats, loss: Loss, moment: int = 1) -
     logit = points.logit(beta)
     weight = np.concatenate([points.negatives, points.positives], axis=-1)
     log_loss = moment * loss.log_value(np.concatenate([logit, -logit], axis=-1))
-    return np.asarray(logsumexp(log_loss, b=weight, axis=-1) - np.log(weight.sum(axis=-1)))
+    log_loss[weight == 0] = -np.inf
+    top = log_loss.max(axis=-1)
+    return np.asarray(top + np.log(np.average(np.exp(log_loss - top[:, None]), -1, weight)))
 
 
 def covering_edges(model: Model) -> Floats:

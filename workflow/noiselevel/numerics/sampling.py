@@ -8,9 +8,8 @@ binning biases no estimator, however small its standard error.
 """
 
 import numpy as np
-from scipy.special import expit
 
-from noiselevel.numerics.arrays import Floats, Index, Mask, softplus
+from noiselevel.numerics.arrays import Floats, Index, Mask, probabilities, softplus
 from noiselevel.numerics.model import Model
 from noiselevel.numerics.points import Points
 from noiselevel.numerics.quadrature import normal_density, panels, spike_edges
@@ -32,7 +31,9 @@ class Sampler:
         x, weight = panels(self._edges, _ORDER)
         weight *= normal_density(x)
         logit = model.kappa + model.slope * x
-        mass = _by_slice(weight * expit([-logit, logit]))  # negatives, then positives
+        mass = _by_slice(
+            weight * np.exp(-softplus(np.array([logit, -logit])))
+        )  # negatives, then positives
         self._dense = _dense_slices(size * mass)
 
         starts = _bin_starts(model, self._edges, self._dense, detail)
@@ -53,7 +54,7 @@ class Sampler:
         """`count` independent samples."""
         if self.size <= WHOLE:
             x = rng.standard_normal((count, self.size))
-            y = rng.random(x.shape) < expit(self.model.kappa + self.model.slope * x)
+            y = rng.random(x.shape) < probabilities(self.model.kappa + self.model.slope * x)[0]
             return Points.on_line(x, y * 1.0, ~y * 1.0)
         # NumPy draws categories in turn from what is left, so the small ones must come first.
         order = np.argsort(self._chances, kind="stable")

@@ -1,0 +1,60 @@
+"""The study as DataFrames, for notebooks."""
+
+from numbers import Real
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from noiselevel.numerics.model import Model
+from noiselevel.numerics.moments import population_values
+from noiselevel.study.replicates import fit_blocks, join
+
+_MAX_REPLICATES = 10**7
+
+
+def population(
+    *,
+    n: ArrayLike,
+    theta: ArrayLike,
+    lam: ArrayLike,
+    sigma: ArrayLike,
+    calibration: ArrayLike = "exact",
+) -> pd.DataFrame:
+    """Exact population values, with a row for each element of the broadcast arguments.
+
+    The columns are those of population.csv, less `scaling`.
+    """
+    arrays = [np.asarray(value, dtype=float) for value in (n, theta, lam, sigma)]
+    columns = (part.ravel().tolist() for part in np.broadcast_arrays(*arrays, calibration))
+    models = [Model(*values) for values in zip(*columns, strict=True)]
+    return pd.DataFrame([model.columns | population_values(model) for model in models])
+
+
+def simulate_fits(
+    *,
+    n: float,
+    theta: float,
+    lam: float,
+    sigma: float,
+    calibration: str = "exact",
+    estimator: str = "cross_entropy",
+    replicates: float = 1000,
+    seed: int = 20150312,
+) -> pd.DataFrame:
+    """Fit `replicates` samples of size n, at a cost that does not depend on n.
+
+    The rows are those that the workflow stores for the same model and seed. Estimates are NaN
+    unless `status` is "ok".
+    """
+    model = Model(_whole("n", n), theta, lam, sigma, calibration)
+    if not 1 <= replicates <= _MAX_REPLICATES:
+        raise ValueError(f"replicates is {replicates}; it must be from 1 to {_MAX_REPLICATES:,}")
+    blocks = fit_blocks(model, estimator, _whole("seed", seed), 0, _whole("replicates", replicates))
+    return pd.DataFrame(join(blocks))
+
+
+def _whole(name: str, value: float) -> int:
+    if not isinstance(value, Real) or value % 1 != 0:
+        raise ValueError(f"{name} is {value!r}; it must be a whole number")
+    return int(value)

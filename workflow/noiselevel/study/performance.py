@@ -1,0 +1,73 @@
+"""Performance measures with Monte Carlo standard errors (Morris, White and Crowther 2019)."""
+
+import math
+
+import numpy as np
+
+from noiselevel.numerics.arrays import Z95, Floats, plain
+from noiselevel.numerics.estimators import STATUSES
+from noiselevel.numerics.losses import LOSSES
+from noiselevel.numerics.model import Model
+from noiselevel.numerics.moments import population_values
+from noiselevel.study import Row
+from noiselevel.study.replicates import Columns
+
+Measure = tuple[float, float]  # a value and its Monte Carlo standard error
+
+
+def _share(hits: Floats) -> Measure:
+    share = float(np.mean(hits))
+    return share, math.sqrt(share * (1 - share) / len(hits))
+
+
+def _mean(values: Floats) -> Measure:
+    return float(np.mean(values)), float(np.std(values, ddof=1)) / math.sqrt(len(values))
+
+
+def _root_mean_square(values: Floats) -> Measure:
+    mean, error = _mean(values**2)
+    return math.sqrt(mean), error / (2 * math.sqrt(mean)) if mean else 0.0
+
+
+def _deviation(values: Floats) -> Measure:
+    deviation = float(np.std(values, ddof=1))
+    return deviation, deviation / math.sqrt(2 * (len(values) - 1))
+
+
+def _median(values: Floats) -> Measure:
+    """The error comes from the order statistics that bound a 95% interval for the median."""
+    half = min(0.5, Z95 / (2 * math.sqrt(len(values))))
+    low, median, high = np.quantile(values, [0.5 - half, 0.5, 0.5 + half])
+    return float(median), float(high - low) / (2 * Z95)
+
+
+def performance(model: Model, estimator: str, fits: Columns) -> Row:
+    """Shares are of all replicates. Every other measure is conditional on the status ok."""
+    ok = fits["status"] == "ok"
+    error, se = fits["theta_hat"][ok] - model.theta, fits["se_theta"][ok]
+    conditional = {
+        "bias": (_mean, error),
+        "empirical_se": (_deviation, error),
+        "model_se": (_root_mean_square, se),
+        "rmse": (_root_mean_square, error),
+        "coverage": (_share, 1.0 * (np.abs(error) <= Z95 * se)),
+        "median_bias": (_median, error),
+        "median_absolute_error": (_median, np.abs(error)),
+        "median_model_se": (_median, se),
+    }
+    for name in (f"excess_{loss}" for loss in LOSSES):
+        conditional |= {name: (_mean, fits[name][ok]), f"median_{name}": (_median, fits[name][ok])}
+    measures = {f"share_{status}": _share(fits["status"] == status) for status in STATUSES} | {
+        name: measure(values) if ok.sum() > 1 else (math.nan, math.nan)
+        for name, (measure, values) in conditional.items()
+    }
+    row: Row = {"replicates": len(ok), "replicates_ok": int(ok.sum())}
+    for name, (value, mcse) in measures.items():
+        row |= {name: value, f"{name}_mcse": mcse}
+    return row | {"asymptotic_se": _asymptotic_se(model, estimator)}
+
+
+def _asymptotic_se(model: Model, estimator: str) -> float:
+    values = population_values(model)
+    lost = values["log10_squared_error_efficiency"] if estimator == "squared_error" else 0
+    return plain(values["log10_se_theta"] - lost / 2)
