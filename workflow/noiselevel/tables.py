@@ -1,0 +1,38 @@
+"""The study's tables, as the figures and the claims read them."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+
+Tables = dict[str, pd.DataFrame]
+MODEL = ["scaling", "n", "theta", "lambda", "calibration"]
+
+
+def read_tables(paths: Iterable[Path]) -> Tables:
+    """Tables by file name. A scaling may be called NA or true, and is still text."""
+    return {
+        path.stem: pd.read_csv(
+            path,
+            dtype={"scaling": str},
+            keep_default_na=False,
+            na_values=[""],
+            float_precision="round_trip",
+        )
+        for path in paths
+    }
+
+
+def select(table: pd.DataFrame, **values: object) -> pd.DataFrame:
+    """The rows with these values."""
+    for column, value in values.items():
+        table = table.loc[table[column] == value]
+    return table
+
+
+def only(tables: Tables, **values: object) -> Tables:
+    """Narrow every table by those of the columns that it has."""
+    return {
+        name: select(table, **{column: v for column, v in values.items() if column in table})
+        for name, table in tables.items()
+    }
