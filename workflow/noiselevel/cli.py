@@ -1,0 +1,139 @@
+"""The `noiselevel` command."""
+
+import argparse
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from noiselevel import __version__
+from noiselevel.measurement.limits import FILES, TableError
+
+_PACKAGE = Path(__file__).parent
+# A wheel carries the whole workflow inside the package. A checkout has it around the package.
+HOME = _PACKAGE / "bundle" if (_PACKAGE / "bundle").is_dir() else _PACKAGE.parents[1]
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="noiselevel", description="Logistic regression when positives are very rare."
+    )
+    parser.add_argument("--version", action="version", version=f"noiselevel {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    init = commands.add_parser("init", help="write a commented config.yaml for a new study")
+    init.add_argument("directory", type=Path, metavar="DIR")
+
+    run = commands.add_parser(
+        "run",
+        help="run the study that config.yaml describes",
+        usage="noiselevel run [-d DIR] [--profile PROFILE] [snakemake options]",
+        description="Run the packaged workflow on config.yaml, with all cores unless told otherwise.",
+        epilog="Any other option goes to Snakemake, such as --dry-run, --cores 4, --sdm conda, "
+        "--config seed=1 or --report report.html.",
+        allow_abbrev=False,
+    )
+    run.add_argument(
+        "-d", "--directory", type=Path, default=Path(), metavar="DIR", help="the study's folder"
+    )
+    run.add_argument("--profile", help="slurm, generic, or any Snakemake profile")
+    run.add_argument(
+        "--configfile",
+        "--configfiles",
+        nargs="+",
+        default=[],
+        metavar="FILE",
+        help="settings that override config.yaml",
+    )
+
+    measure = commands.add_parser("measure", help="measure the noise level of your own table")
+    measure.add_argument("file", type=Path, metavar="FILE", help="CSV, TSV or Parquet")
+    measure.add_argument(
+        "--outcome", required=True, metavar="COL", help="the column with the events"
+    )
+    measure.add_argument(
+        "--predictors",
+        nargs="+",
+        action="extend",
+        metavar="COL",
+        help="default: every other column",
+    )
+    measure.add_argument(
+        "--positive", metavar="VALUE", help="an event's label, unless 1, true or yes"
+    )
+    measure.add_argument(
+        "--prevalence",
+        type=float,
+        metavar="P",
+        help="the population's event rate, for a case-control sample",
+    )
+    measure.add_argument(
+        "--out", type=Path, metavar="DIR", help="default: FILE's name with -noiselevel, here"
+    )
+    return parser
+
+
+def main() -> None:
+    parser = _parser()
+    options, extra = parser.parse_known_args()
+    if extra and options.command != "run":
+        parser.error(f"unrecognized arguments: {' '.join(extra)}")
+    try:
+        if options.command == "init":
+            _init(options.directory)
+        elif options.command == "run":
+            _run(options, extra)
+        else:
+            _measure(options)
+    except (TableError, OSError) as error:
+        sys.exit(f"noiselevel: {error}")
+
+
+def _init(directory: Path) -> None:
+    config = directory / "config.yaml"
+    if config.exists():
+        sys.exit(f"noiselevel: {config} already exists, and was left as it is")
+    directory.mkdir(parents=True, exist_ok=True)
+    config.write_bytes((HOME / "config.yaml").read_bytes())
+    print(f"Wrote {config}. Edit it, then use `noiselevel run` in that folder.")
+
+
+def _run(options: argparse.Namespace, extra: list[str]) -> None:
+    config = options.directory / "config.yaml"
+    configs = [config] * config.is_file() + options.configfile
+    if not configs:
+        sys.exit(f"noiselevel: there is no {config}; make one with `noiselevel init DIR`")
+    arguments = ["--configfile", *configs, "--snakefile", HOME / "Snakefile"]
+    arguments += ["--directory", options.directory]
+    if options.profile is None:
+        arguments += ["--cores", "all"]
+    else:
+        packaged = HOME / "profiles" / options.profile.removeprefix("profiles/")
+        own = Path(options.profile).exists() or not packaged.is_dir()
+        arguments += ["--profile", options.profile if own else packaged]
+    # Through this interpreter, since under pipx its snakemake is not on PATH.
+    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *map(str, arguments), *extra])
+
+
+def _measure(options: argparse.Namespace) -> None:
+    from noiselevel.measurement.files import measure_file  # slow to import, for --help
+
+    out = options.out or Path(f"{options.file.stem}-noiselevel")
+    if any((out / name).resolve() == options.file.resolve() for name in FILES):
+        sys.exit(f"noiselevel: the results would overwrite {options.file}; choose another --out")
+    # Nothing reaches the folder until all of it is ready.
+    with tempfile.TemporaryDirectory() as scratch:
+        drafts = [Path(scratch, name) for name in FILES]
+        summary = measure_file(
+            options.file,
+            drafts,
+            lambda stage: print(stage, file=sys.stderr, flush=True),
+            options.outcome,
+            options.predictors,
+            options.positive,
+            options.prevalence,
+        )
+        out.mkdir(parents=True, exist_ok=True)
+        for draft in drafts:
+            (out / draft.name).write_bytes(draft.read_bytes())
+    print(f"\n{summary}\nThe tables and the figure are in {out}")

@@ -1,0 +1,85 @@
+"""`noiselevel.measure`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from noiselevel.measurement import effects, summary, validation
+from noiselevel.measurement.design import Design, build_design
+from noiselevel.measurement.limit_fits import responsible
+from noiselevel.measurement.limits import TableError
+from noiselevel.numerics.estimators import ESTIMATORS
+from noiselevel.numerics.losses import LOSSES
+from noiselevel.numerics.separation import overlapping, separated
+
+Progress = Callable[[str], None]
+
+
+@dataclass(frozen=True, repr=False)
+class Measurement:
+    """The summary and tables that `noiselevel measure` writes; see docs/measure.md."""
+
+    summary: str
+    losses: pd.DataFrame
+    coefficients: pd.DataFrame
+    precision: pd.DataFrame
+    calibration: pd.DataFrame
+
+    def __repr__(self) -> str:
+        return self.summary
+
+
+def measure(
+    frame: pd.DataFrame,
+    outcome: str,
+    predictors: Sequence[str] | None = None,
+    positive: object = None,
+    prevalence: float | None = None,
+) -> Measurement:
+    """Measure how low the loss can go on a table, and what its rare events can teach.
+
+    `predictors` defaults to every other column. `positive` is the outcome's label for an event,
+    needed unless it is 0/1, true/false or yes/no. `prevalence` is the population's event rate,
+    for a case-control sample. A table that cannot be measured raises a ValueError.
+    """
+    predictors = [predictors] if isinstance(predictors, str) else predictors
+    return analyse(build_design(frame, outcome, predictors, positive, prevalence), lambda _: None)
+
+
+def analyse(design: Design, progress: Progress) -> Measurement:
+    overlap = overlapping(design.points) if separated(design.points)[0] else None
+    fitted = {}
+    for name in ESTIMATORS:
+        progress(f"Fitting {name}")
+        fitted[name] = effects.fit_table(design, name, overlap)
+    lead = "cross_entropy" if fitted["cross_entropy"].ok else "firth"
+    if not fitted[lead].ok:
+        raise TableError("no estimator converged; look for extreme values, or try fewer predictors")
+    order = sorted(fitted, key=lambda name: name != lead)
+    coefficients = pd.concat(
+        [effects.coefficients(design, name, fitted[name]) for name in order], ignore_index=True
+    )
+
+    # Each loss is validated with its own fit, if it has one.
+    models = {name: name if fitted[name].ok else lead for name in reversed(LOSSES)}
+    held_out = {}
+    if min(design.y.sum(), (~design.y).sum()) >= validation.FOLDS:
+        for name in dict.fromkeys(models.values()):
+            held_out[name] = validation.cross_validate(design, name, progress)
+    losses = pd.DataFrame(
+        validation.loss_row(design, LOSSES[name], fitted[name], held_out.get(model))
+        | {"estimator": model, "folds_by_firth": held_out[model].folds_by_firth if held_out else 0}
+        for name, model in models.items()
+    )
+    beta = fitted[lead].fits.beta
+    precision = effects.precision(design, beta, coefficients)
+    logit = held_out[lead].logit if held_out else design.points.logit(beta)[0]
+    blamed = [] if overlap is None else responsible(design, overlap)
+    return Measurement(
+        summary.write(design, losses, coefficients, precision, blamed),
+        losses,
+        coefficients,
+        precision,
+        validation.calibration(design, logit),
+    )

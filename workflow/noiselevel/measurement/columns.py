@@ -1,0 +1,139 @@
+"""Interpret a column as numbers, categories or an outcome, and refuse to guess."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from noiselevel.measurement.limits import TableError, listed
+
+Column: TypeAlias = "pd.Series[Any]"
+
+_MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "."]
+_TRUTH = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
+# Digits among the signs, marks and symbols that spreadsheets format numbers with.
+_LIKE_A_NUMBER = "[-+−(<>$€£ ]*[0-9.,' \u00a0\u202f]*[0-9](?:[eE][-+]?[0-9]+)?[-%)$€£ \u00a0]*"  # noqa: RUF001
+
+
+def cleaned(column: Column) -> Column:
+    """Text is trimmed and its markers of missing values become NaN. Other types pass through."""
+    if not (pd.api.types.is_object_dtype(column) or isinstance(column.dtype, pd.StringDtype)):
+        return column
+    text = column.astype("str").str.strip()
+    return text.mask(text.isin(_MISSING))
+
+
+def _is_text(column: Column) -> bool:
+    return isinstance(column.dtype, pd.StringDtype)
+
+
+def _cast(text: Column, kind: pa.DataType) -> "Column | None":
+    try:
+        values = pa.array(text).cast(kind).to_pandas()
+    except pa.ArrowInvalid:
+        return None
+    return pd.Series(values.array, text.index, name=text.name)
+
+
+def _proves_decimal(text: Column, mark: str) -> bool:
+    """Whether some value uses the mark as a thousands separator never would."""
+    grouped = rf"[-+]?[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}"
+    return any(
+        (part.str.contains(mark, regex=False) & ~part.str.fullmatch(grouped)).any()
+        for part in (text.iloc[:1000], text)
+    )
+
+
+def interpret(columns: list[Column], semicolons: bool) -> list[Column]:
+    """Each cleaned column as floats or as a categorical."""
+    numbers: dict[int, tuple[str, Column]] = {}
+    for i, text in enumerate(columns):
+        if not _is_text(text):
+            continue
+        if (parsed := _cast(text, pa.float64())) is not None:
+            numbers[i] = ".", parsed
+        elif not text.str.contains(".", regex=False).any():
+            parsed = _cast(text.str.replace(",", "."), pa.float64())
+            numbers |= {} if parsed is None else {i: (",", parsed)}
+
+    # 1.234 and 1,234 are decimals or thousands according to what the rest of the table does.
+    proven = {i: mark for i, (mark, _) in numbers.items() if _proves_decimal(columns[i], mark)}
+    usual = set(proven.values()) or (set() if semicolons else {"."})
+    for i, (mark, _) in numbers.items():
+        if i not in proven and usual != {mark}:
+            marked = columns[i].str.contains(mark, regex=False)
+            if marked.any():
+                raise TableError(
+                    f"{_place(columns[i][marked])}, where {mark!r} could mark decimals or thousands; "
+                    "save it without thousands separators, or with another number of decimals"
+                )
+    return [numbers[i][1] if i in numbers else _by_type(c) for i, c in enumerate(columns)]
+
+
+def _place(values: Column) -> str:
+    return f"column {values.name!r} has {values.iloc[0]!r:.60} in row {values.index[0]}"
+
+
+def _by_type(column: Column) -> Column:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.astype("str").astype("category")
+    if _is_text(column):
+        for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
+            if (times := _cast(column, kind)) is not None:
+                return _by_type(times)
+        return _categories(column)
+    if pd.api.types.is_datetime64_any_dtype(column):
+        column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
+    if pd.api.types.is_timedelta64_dtype(column):
+        return (column / pd.Timedelta(days=1)).rename(f"{column.name} (days)")
+    if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_complex_dtype(column):
+        return column.astype(float)
+    return interpret([cleaned(column.astype("str"))], semicolons=False)[0]
+
+
+def _categories(text: Column) -> Column:
+    counts = text.value_counts()
+    labels = counts.index.to_series()
+    numeric = labels.str.fullmatch(_LIKE_A_NUMBER)
+    if 2 * counts[numeric].sum() >= counts.sum() or numeric.sum() > max(10, len(labels) / 2):
+        plain = labels.str.fullmatch(r"[-+]?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?")
+        odd = labels[~numeric] if not numeric.all() else labels[~plain]
+        raise TableError(
+            f"{_place(text[text.isin(odd if len(odd) else labels)])} among numbers. Leave a missing "
+            "value empty, write numbers in one plain form without units or thousands separators, "
+            "and give categories names"
+        )
+    if set(labels.str.lower()) <= set(_TRUTH):
+        text = text.str.lower()
+    return text.astype("category")
+
+
+def _label(value: object) -> str:
+    """A label, less its letter case and the zeros that turn 1 into 1.0."""
+    text = str(value).strip().lower()
+    whole, _, decimals = text.replace(",", ".").partition(".")
+    return whole if whole.lstrip("-").isdecimal() and not decimals.strip("0") else text
+
+
+def events(column: Column, positive: object) -> Column:
+    """A cleaned outcome as 1, 0 and NaN."""
+    codes, values = pd.factorize(column)
+    shown = [str(value) for value in values[:1000]]
+    labels = [_label(value) for value in shown]
+    meanings: list[object] = [_TRUTH.get(label, label) for label in labels]
+    if len(set(meanings)) > 2:
+        rarest = column[codes == np.bincount(codes[codes >= 0]).argmin()].astype("str")
+        raise TableError(
+            f"the outcome must have two labels, but has {listed(shown, 6)}; {_place(rarest)}"
+        )
+    if positive is None and not set(meanings) <= {True, False}:
+        raise TableError(
+            f"outcome {column.name!r} has the labels {listed(shown)}; say which is the event with "
+            "the `positive` option"
+        )
+    event = True if positive is None else _TRUTH.get(_label(positive), _label(positive))
+    if positive is not None and event not in meanings:
+        raise TableError(f"outcome {column.name!r} has no label {positive!r}, only {listed(shown)}")
+    coded = np.array([*(meaning == event for meaning in meanings), np.nan], dtype=float)
+    return pd.Series(coded[codes], column.index)

@@ -1,0 +1,112 @@
+"""The coefficients, and what another loss or more data would do to their precision."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from noiselevel.fitting import standard_errors
+from noiselevel.measurement.design import Design
+from noiselevel.measurement.limit_fits import diverging, estimable, fit_part, narrowed
+from noiselevel.numerics.arrays import Floats, invert_definite, probabilities
+from noiselevel.numerics.estimators import ESTIMATORS, Fits
+from noiselevel.numerics.firth import leverages
+from noiselevel.numerics.losses import CROSS_ENTROPY, SQUARED_ERROR, Loss
+from noiselevel.numerics.points import Points
+from noiselevel.numerics.sandwich import sandwich_by_class
+
+
+class Fitted(NamedTuple):
+    fits: Fits
+    points: Points  # all of them, or under separation those that overlap
+    separated: bool
+
+    @property
+    def ok(self) -> bool:
+        return not self.separated and self.fits.status[0] == "ok"
+
+
+def fit_table(design: Design, estimator: str, overlap: Points | None) -> Fitted:
+    """Under separation, the fit is the limit that the other coefficients approach."""
+    if overlap is None or not ESTIMATORS[estimator].needs_overlap:
+        return Fitted(fit_part(design.points, estimator), design.points, separated=False)
+    if not overlap.positives.any():  # complete separation leaves nothing to fit
+        return Fitted(fit_part(design.points, estimator), overlap, separated=True)
+    return Fitted(fit_part(overlap, estimator), overlap, separated=True)
+
+
+def _by_class(design: Design, points: Points, beta: Floats, loss: Loss) -> Floats:
+    """Each class's part (2, k, k) of the covariance, when one row stands for its class weight."""
+    parts = sandwich_by_class(points, beta, loss, fixed_counts=design.prevalence is not None)
+    return np.asarray(design.class_weights[:, None, None] * parts[:, 0])
+
+
+def _covariance(design: Design, estimator: str, fitted: Fitted) -> Floats:
+    fits, points = fitted.fits, fitted.points
+    if design.prevalence is None or fits.status[0] != "ok":
+        return np.asarray(fits.covariance[0])
+    if estimator == "firth":
+        # Firth's fit adds half a leverage of each outcome to each row. Without them, a level
+        # with no events would seem to have no variance.
+        q, not_q = probabilities(points.logit(fits.beta))
+        half = (
+            leverages(points, (points.positives + points.negatives) * q * not_q, fits.covariance)
+            / 2
+        )
+        points = Points(points.design, points.positives + half, points.negatives + half)
+    kept = estimable(points)
+    parts = _by_class(
+        design, narrowed(points, kept), fits.beta[:, kept], ESTIMATORS[estimator].loss
+    )
+    widen = np.eye(len(kept))[kept]
+    return np.asarray(widen.T @ parts.sum(axis=0) @ widen)
+
+
+def coefficients(design: Design, estimator: str, fitted: Fitted) -> pd.DataFrame:
+    table = pd.DataFrame(
+        {
+            "estimator": estimator,
+            "term": design.terms,
+            "estimate": design.to_units @ fitted.fits.beta[0],
+            "se": standard_errors(_covariance(design, estimator, fitted), design.to_units),
+            "status": str(fitted.fits.status[0]),
+        }
+    )
+    if fitted.separated:
+        lost = diverging(design, fitted.points)
+        table.loc[lost, ["estimate", "se"]] = np.nan
+        table.loc[lost, "status"] = "separated"
+    return table
+
+
+def precision(design: Design, beta: Floats, table: pd.DataFrame) -> pd.DataFrame:
+    """For each slope of the leading fit `beta`, whose rows come first in `table`."""
+    points = design.points
+    q, not_q = probabilities(points.logit(beta))
+    total = points.positives + points.negatives
+    modelled = Points(points.design, total * q, total * not_q)  # outcomes as the fit expects them
+    entropy, squared = (
+        _by_class(design, modelled, beta, loss) for loss in (CROSS_ENTROPY, SQUARED_ERROR)
+    )
+
+    def se_with(non_events: int, events: int) -> Floats:
+        if design.prevalence is not None:
+            covariance = entropy[0] / non_events + entropy[1] / events
+        else:  # sampling by outcome moves the intercept alone
+            w = total * events * q * non_events * not_q / (events * q + non_events * not_q)
+            covariance = invert_definite(points.gram(w))[0][0]
+        return standard_errors(covariance, design.to_units)
+
+    se = {name: rows["se"].to_numpy() for name, rows in table.groupby("estimator", sort=False)}
+    leading, now = next(iter(se.values())), se_with(1, 1)
+    columns = {
+        "term": design.terms,
+        "se": leading,
+        "se_10x_events": leading * se_with(1, 10) / now,
+        "se_10x_non_events": leading * se_with(10, 1) / now,
+        "se_10x_both": leading * se_with(10, 10) / now,
+        "squared_error_efficiency": (now / standard_errors(squared.sum(axis=0), design.to_units))
+        ** 2,
+        "squared_error_efficiency_observed": (se["cross_entropy"] / se["squared_error"]) ** 2,
+    }
+    return pd.DataFrame(columns).iloc[1:].reset_index(drop=True)

@@ -1,0 +1,57 @@
+"""Fits to part of a table: a training fold, or the rows that separation leaves in doubt."""
+
+import numpy as np
+from scipy.linalg import qr
+
+from noiselevel.measurement.design import Design
+from noiselevel.numerics.arrays import Floats, Mask, null_space
+from noiselevel.numerics.estimators import ESTIMATORS, Fits, fit_points
+from noiselevel.numerics.points import Points
+from noiselevel.numerics.separation import overlapping
+
+
+def _present(points: Points) -> Mask:
+    return points.positives + points.negatives > 0
+
+
+def _unseen_directions(points: Points) -> Floats:
+    return null_space(np.sum([c.gram(1.0 * _present(c))[0] for c in points.chunks()], axis=0))
+
+
+def estimable(points: Points) -> Mask:
+    """Rows of the design to keep, so that the points with weight determine their coefficients."""
+    kept = np.ones(points.design.shape[1], bool)
+    null = _unseen_directions(points)
+    if null.size:
+        kept[1 + qr(null[1:].T, pivoting=True)[2][: null.shape[1]]] = False
+    return kept
+
+
+def narrowed(points: Points, kept: Mask) -> Points:
+    return points if kept.all() else points._replace(design=points.design[:, kept])
+
+
+def fit_part(points: Points, estimator: str) -> Fits:
+    """A fit in which a term that these points cannot determine gets the coefficient 0."""
+    kept = estimable(points)
+    fits = fit_points(narrowed(points, kept), ESTIMATORS[estimator])
+    widen = np.eye(len(kept))[kept]
+    return fits._replace(beta=fits.beta @ widen, covariance=widen.T @ fits.covariance @ widen)
+
+
+def diverging(design: Design, overlap: Points) -> Mask:
+    """The terms that the overlapping rows do not determine, and which therefore run off."""
+    units = design.to_units / np.abs(design.to_units).max(axis=1, keepdims=True)
+    return np.asarray(np.linalg.norm(units @ _unseen_directions(overlap), axis=1) > 1e-7)
+
+
+def responsible(design: Design, overlap: Points) -> list[str]:
+    """A set of terms that does all of the separating, and from which none can be spared."""
+    kept = np.ones(len(design.terms), bool)
+    suspects = np.flatnonzero(diverging(design, overlap)[1:]) + 1
+    for j in suspects[::-1]:
+        kept[j] = False
+        kept[j] = (
+            _present(overlapping(narrowed(design.points, kept))).sum() > _present(overlap).sum()
+        )
+    return [design.terms[j] for j in suspects if kept[j]]

@@ -1,0 +1,33 @@
+"""What `measure` refuses, and how."""
+
+from collections.abc import Iterable
+
+MAX_BYTES = 4 * 10**9
+MAX_ROWS = 2 * 10**7
+MAX_TERMS = 200
+MAX_VALUES = 25 * 10**7  # rows times terms
+MAX_LEVELS = 100
+
+FILES = [
+    "summary.txt",
+    "losses.csv",
+    "coefficients.csv",
+    "precision.csv",
+    "calibration.csv",
+    "figure.pdf",
+    "figure.png",
+]
+
+
+class TableError(ValueError):
+    """A table that cannot be measured. The message names the cause."""
+
+
+def check_size(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise TableError(f"the table has {count:,} {what}; the limit is {limit:,}")
+
+
+def listed(names: Iterable[object], most: int = 50) -> str:
+    quoted = [f"{name!r:.80}" for name in names]
+    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most} more" * (len(quoted) > most))
