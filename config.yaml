@@ -1,0 +1,53 @@
+# The settings of the study. A key that you leave out takes the value shown here.
+# 1e6, 1.0e+6 and 1000000 mean the same. docs/settings.md lists the limits.
+
+# Change it to see which findings are chance. Exact results do not depend on it.
+seed: 20150312
+
+# The true effect: the logit is theta * sigma_n * X + kappa. Zero and negative values work.
+# A number or a list. Lists of theta and lambda are crossed, and each pair gets a page in
+# every figure.
+theta: 1
+
+# The expected number of positives among n, the same at every n. A number or a list, above 0
+# and below the smallest sample size. Use thousands to see the large-sample theory hold.
+lambda: 10
+
+# How kappa is set. `lognormal` is the post's formula, which leaves fewer than lambda
+# positives. `exact` solves for lambda. Keep both to see where the formula fails.
+calibrations: [lognormal, exact]
+
+# Whole numbers up to 1e15; a large n costs no more than a small one. The half powers show
+# the range in which the post's optimiser starts to wander.
+sample_sizes: [1e2, 316, 1e3, 3162, 1e4, 31623, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12]
+
+# sigma_n = scale * n^power * (ln n)^log_power, with scale 1 and powers 0 unless given. The
+# name becomes a file name. Growth slower than (ln n)^0.5 counts as slow, and faster as rapid.
+scalings:
+  - {name: constant}
+  - {name: slow, log_power: 0.25}
+  - {name: rapid, power: 0.25}
+
+# (X, Y) pairs in one Monte Carlo estimate. They hold no positive once n passes about
+# draws * lambda, so raise it to move the collapse. More draws take no more time.
+draws: 1e5
+
+# The budget of one noisy optimisation, spent in generations of 20. Below about 300 the
+# search ends before it has settled, even where the draws hold many positives.
+max_evaluations: 600
+
+# Independent Monte Carlo samples and optimisations in a cell. Raise it to see more of their
+# spread; each adds about half a second to a cell.
+repeats: 5
+
+# Samples of size n that each estimator is fitted to. 1000 gives a 95% coverage to within
+# 0.7 points (one standard error), and four times as many halve that.
+replicates: 1000
+
+# The most replicates in one job, a multiple of 250. It changes no result. Raise it on a
+# cluster, so that a job takes minutes rather than seconds.
+batch_size: 1000
+
+# Your own tables to measure, with the options of `noiselevel measure`. For example:
+#   - {name: health, file: data/health.csv, outcome: hlthp, predictors: [physlm, disea]}
+datasets: []

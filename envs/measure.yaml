@@ -1,0 +1,11 @@
+channels:
+  - conda-forge
+dependencies:
+  - python==3.11.17
+  - matplotlib-base==3.11.2
+  - numpy==2.4.6
+  - pandas==3.0.6
+  - pillow==12.3.0
+  - pyarrow-core==25.0.0
+  - libparquet==25.0.0
+  - scipy==1.17.1

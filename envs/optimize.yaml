@@ -1,0 +1,7 @@
+channels:
+  - conda-forge
+dependencies:
+  - python==3.11.17
+  - cma==4.0.0
+  - numpy==2.4.6
+  - scipy==1.17.1

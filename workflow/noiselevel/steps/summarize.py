@@ -1,0 +1,55 @@
+"""Join a cell's batches, and measure each estimator. One model's fits are in memory at a time."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from noiselevel.numerics.estimators import ESTIMATORS
+from noiselevel.steps.cells import Cell, entry, models
+from noiselevel.steps.rows import write_rows
+from noiselevel.study import Row
+from noiselevel.study.performance import performance
+from noiselevel.study.replicates import Columns
+
+_ROW_GROUP = 50_000
+
+
+def run(inputs: list[Path], outputs: list[Path], cell: Cell, replicates: int) -> None:
+    rows, writer = [], None
+    with ExitStack() as stack:
+        for keys, model in models(cell):
+            for estimator in ESTIMATORS:
+                fits = _read(inputs, entry(model, estimator), replicates)
+                named = keys | {"estimator": estimator}
+                rows.append(named | performance(model, estimator, fits))
+                for table in _row_groups(named, fits):
+                    writer = writer or stack.enter_context(
+                        pq.ParquetWriter(outputs[1], table.schema)
+                    )
+                    writer.write_table(table)
+    write_rows(outputs[0], rows)
+
+
+def _read(batches: list[Path], name: str, replicates: int) -> Columns:
+    parts = []
+    for batch in batches:
+        with np.load(batch) as archive:
+            parts.append(archive[name])
+    records = np.concatenate(parts)[:replicates]
+    return {name: records[name] for name in records.dtype.names or ()} | {
+        "status": records["status"].astype(str)
+    }
+
+
+def _row_groups(keys: Row, fits: Columns) -> Iterator[pa.Table]:
+    for start in range(0, len(fits["status"]), _ROW_GROUP):
+        part = {
+            name: pa.array(values[start : start + _ROW_GROUP], from_pandas=True)  # NaN as null
+            for name, values in fits.items()
+        }
+        size = len(part["status"])
+        yield pa.table({name: pa.repeat(value, size) for name, value in keys.items()} | part)

@@ -1,0 +1,37 @@
+from noiselevel.measurement.limits import FILES as DATASET_FILES
+
+
+rule measure:
+    input:
+        lambda wildcards: DATASETS[wildcards.dataset].file,
+        rules.open_records.output,
+    output:
+        [
+            report(
+                f"results/datasets/{{dataset}}/{file}",
+                caption=f"../report/dataset_{Path(file).stem}.rst",
+                category="4. Data sets",
+                subcategory="{dataset}",
+            )
+            for file in DATASET_FILES
+        ],
+    log:
+        "results/logs/measure/{dataset}.log",
+    conda:
+        "../../envs/measure.yaml"
+    resources:
+        mem_mb=lambda wildcards, input, attempt: megabytes(300 + 30 * input.size_mb)(
+            wildcards, attempt
+        ),
+        disk_mb=megabytes(10),
+        runtime=lambda wildcards, input, attempt: minutes(30 + input.size_mb)(wildcards, attempt),
+    params:
+        job=lambda wildcards: JOBS.call(
+            "measure",
+            sha256=content_hash(DATASETS[wildcards.dataset].file),
+            **DATASETS[wildcards.dataset].model_dump(exclude={"name", "file"}),
+        ),
+    message:
+        "Measuring the data set {wildcards.dataset}"
+    shell:
+        RUN_STEP

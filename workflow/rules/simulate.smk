@@ -1,0 +1,48 @@
+rule simulate:
+    input:
+        rules.open_records.output,
+    output:
+        samples=f"{CELL}/samples.npz",
+    log:
+        "results/logs/simulate/{scaling}/n{n}.log",
+    group:
+        "cells"
+    conda:
+        "../../envs/simulate.yaml"
+    resources:
+        mem_mb=megabytes(100),
+        disk_mb=megabytes(1 + 0.2 * SETTINGS.cases * SETTINGS.repeats),
+        runtime=minutes(1 + 0.003 * SETTINGS.cases * (10 + SETTINGS.repeats)),
+    params:
+        job=lambda wildcards: JOBS.cell_call("simulate", wildcards, "seed", "draws", "repeats"),
+    message:
+        "Drawing Monte Carlo samples: {wildcards.scaling}, n = {wildcards.n}"
+    shell:
+        RUN_STEP
+
+
+rule replicate:
+    input:
+        rules.open_records.output,
+    output:
+        fits=f"{CELL}/fits/{{start}}-{{stop}}.npz",
+    log:
+        "results/logs/replicate/{scaling}/n{n}/{start}-{stop}.log",
+    group:
+        "replicates"
+    conda:
+        "../../envs/replicate.yaml"
+    resources:
+        mem_mb=megabytes(130),
+        disk_mb=megabytes(1 + 3e-4 * SETTINGS.cases * SETTINGS.batch_size),
+        runtime=lambda wildcards, attempt: minutes(
+            1 + 0.003 * SETTINGS.cases * batch_size(wildcards)
+        )(wildcards, attempt),
+    params:
+        job=lambda wildcards: JOBS.cell_call(
+            "replicate", wildcards, "seed", start=int(wildcards.start), stop=int(wildcards.stop)
+        ),
+    message:
+        "Fitting replicates {wildcards.start} to {wildcards.stop}: {wildcards.scaling}, n = {wildcards.n}"
+    shell:
+        RUN_STEP
