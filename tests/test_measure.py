@@ -1,0 +1,188 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from scipy.special import expit, logit
+from sklearn.metrics import brier_score_loss, log_loss
+
+import noiselevel
+from noiselevel import measure
+
+HEALTH = Path(__file__).parents[1] / "examples/rand_health.csv"
+
+
+def simulated(rows=600, seed=0, intercept=-2.5, slopes=(1, -0.5)):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(rows, 2))
+    return pd.DataFrame(
+        {"a": X[:, 0], "b": X[:, 1], "y": rng.random(rows) < expit(intercept + X @ slopes)}
+    )
+
+
+def of(result, estimator):
+    return result.coefficients.query("estimator == @estimator").set_index("term")
+
+
+def words(result):
+    return " ".join(result.summary.split())
+
+
+def test_the_health_example():
+    frame = pd.read_csv(HEALTH)
+    result = measure(frame, "hlthp", ["physlm", "disea", "mdvis"])
+    expected = [-5.646464, 2.053305, 0.048885, 0.027842]
+    assert of(result, "cross_entropy")["estimate"].tolist() == pytest.approx(expected, abs=1e-6)
+    assert "302 events in 20,190 rows" in words(result)
+    assert "best of several starts" in words(result)
+    assert "indistinguishable" not in words(result)
+
+    y, X = frame["hlthp"], sm.add_constant(frame[["physlm", "disea", "mdvis"]])
+    losses = result.losses.set_index("loss")
+    for name, score in (
+        ("cross_entropy", log_loss),
+        ("squared_error", lambda *a: brier_score_loss(*a) ** 0.5),
+    ):
+        row, q = losses.loc[name], expit(X @ of(result, name)["estimate"].to_numpy())
+        assert row["in_sample"] == pytest.approx(score(y, q))
+        assert row["base_rate"] == pytest.approx(score(y, np.full(len(y), y.mean())))
+        assert row["in_sample"] < row["cross_validated"] < row["base_rate"]
+    assert result.calibration[["rows", "events"]].sum().tolist() == [20190, 302]
+
+
+def test_noise_is_called_noise():
+    assert "indistinguishable from zero" in words(measure(simulated(slopes=(0, 0)), "y"))
+
+
+def test_four_separated_rows():
+    result = measure(pd.DataFrame({"x": [1, 2, 3, 4], "y": [0, 0, 1, 1]}), "y")
+    assert result.coefficients["estimator"].iloc[0] == "firth"
+    assert of(result, "firth")["estimate"].notna().all()
+    assert of(result, "cross_entropy")[["estimate", "se"]].isna().all(axis=None)
+    assert result.losses["in_sample"].tolist() == [0, 0]
+    assert "separated by 'x'" in words(result)
+    assert "too few events to cross-validate" in words(result)
+
+
+@pytest.mark.parametrize("prevalence", [None, 0.01])
+@pytest.mark.parametrize("as_factor", [False, True])
+@pytest.mark.parametrize("count", [1, 40])  # a single row leaves one training fold without it
+def test_a_group_without_events(as_factor, count, prevalence):
+    frame = simulated()
+    member = frame.index.isin(frame.index[~frame["y"]][:count])
+    frame["g"] = (
+        np.where(member, "east", np.where(frame.index % 2, "north", "west"))
+        if as_factor
+        else member
+    )
+    result, term = measure(frame, "y", prevalence=prevalence), "g[east]" if as_factor else "g"
+    assert f"separated by '{term}', so" in words(result)
+    assert of(result, "firth").loc[term, "se"] > 1
+    entropy = of(result, "cross_entropy")
+    assert entropy.query("status != 'ok'").index.tolist() == [term]
+    assert result.losses["cross_validated"].notna().all()
+    if not as_factor and prevalence is None:
+        rest = frame[~member]
+        peer = sm.Logit(rest["y"], sm.add_constant(rest[["a", "b"]])).fit(disp=0)
+        assert entropy["estimate"].dropna().to_numpy() == pytest.approx(peer.params.to_numpy())
+
+
+def test_only_the_separating_predictor_is_blamed():
+    frame = simulated(100).assign(y=lambda f: f["b"] > 0.8)
+    assert "separated by 'b', so" in words(measure(frame, "y"))
+
+
+def test_22_predictors_on_76_separable_rows():
+    X = np.random.default_rng(1).normal(size=(76, 22))
+    y = X.sum(axis=1) > 2
+    result = measure(pd.DataFrame(X).assign(y=y), "y")
+    assert (of(result, "cross_entropy")["status"] == "separated").all()
+    Z = sm.add_constant(X)
+    q = expit(Z @ of(result, "firth")["estimate"].to_numpy())
+    hat = q * (1 - q) * np.diag(Z @ np.linalg.solve(Z.T * q * (1 - q) @ Z, Z.T))
+    assert Z.T @ (y - q + hat * (0.5 - q)) == pytest.approx(0, abs=1e-8)  # Firth's equations
+
+
+@pytest.mark.parametrize(
+    "recode, unit",
+    [
+        (lambda a: a * 1e18, 1e18),
+        (lambda a: 2020 + a, 1),
+        (lambda a: 1.7e9 + 3600 * a, 3600),
+        (lambda a: pd.Timestamp("2024-06-01") + pd.to_timedelta(30 * a, unit="D"), 30),
+    ],
+    ids=["huge units", "year", "epoch", "timestamp"],
+)
+def test_units_change_only_the_coefficient(recode, unit):
+    frame = simulated()
+    plain, found = measure(frame, "y"), measure(frame.assign(a=recode(frame["a"])), "y")
+    slopes = [result.coefficients["estimate"][1::3].to_numpy() for result in (found, plain)]
+    assert unit * slopes[0] == pytest.approx(slopes[1], rel=1e-6)
+    pd.testing.assert_frame_equal(found.losses, plain.losses)
+
+
+def test_float32_with_probabilities_that_round_to_one():
+    frame = simulated(2000, intercept=0, slopes=(12, 0)).astype("float32")
+    result = measure(frame, "y", "a")
+    peer = sm.Logit(frame["y"].astype(float), sm.add_constant(frame["a"].astype(float))).fit(disp=0)
+    assert peer.predict().astype("float32").max() == 1
+    assert of(result, "cross_entropy")["estimate"].to_numpy() == pytest.approx(
+        peer.params.to_numpy()
+    )
+    assert np.isfinite(result.losses.select_dtypes("number")).all(axis=None)
+
+
+def test_case_control_errors_match_the_two_by_two_table():
+    counts = {(1, 1): 30, (0, 1): 50, (1, 0): 20, (0, 0): 140}
+    frame = pd.DataFrame(
+        [cell for cell, count in counts.items() for _ in range(count)], columns=["x", "y"]
+    )
+    result = measure(frame, "y", prevalence=0.002)
+    for estimator in ("cross_entropy", "squared_error"):
+        fitted = of(result, estimator)
+        assert fitted["estimate"].tolist() == pytest.approx(
+            [logit(0.002) + np.log(50 / 80 / (140 / 160)), np.log(30 * 140 / (50 * 20))]
+        )
+        woolf = sum(1 / count for count in counts.values())
+        variances = [1 / 50 - 1 / 80 + 1 / 140 - 1 / 160, woolf]
+        assert fitted["se"].tolist() == pytest.approx(np.sqrt(variances))
+    assert result.losses["base_rate"].iloc[1] == pytest.approx(np.sqrt(0.002 * 0.998))
+    for table in (result.precision, measure(frame, "y").precision):
+        assert table["se_10x_events"][0] ** 2 == pytest.approx(1 / 300 + 1 / 500 + 1 / 20 + 1 / 140)
+        assert table["se_10x_non_events"][0] ** 2 == pytest.approx(
+            1 / 30 + 1 / 50 + 1 / 200 + 1 / 1400
+        )
+
+
+def test_efficiency_approaches_the_population_value():
+    theory = noiselevel.population(n=2e4, theta=1, lam=4e3, sigma=1).iloc[0]
+    found = measure(
+        simulated(20_000, intercept=theory["kappa"], slopes=(1, 0)), "y", ["a"]
+    ).precision
+    assert found.filter(like="efficiency").iloc[0].tolist() == pytest.approx(
+        [theory["squared_error_efficiency"]] * 2, rel=0.06
+    )
+
+
+def test_the_interval_covers_the_fitted_models_true_risk():
+    nodes, weights = np.polynomial.hermite_e.hermegauss(40)
+    a, b = np.meshgrid(nodes, nodes)
+    p, mass, covered = expit(-2.5 + a - 0.5 * b), np.outer(weights, weights) / (2 * np.pi), []
+    for seed in range(40):
+        result = measure(simulated(seed=seed), "y")
+        intercept, *slopes = of(result, "cross_entropy")["estimate"]
+        z = intercept + slopes[0] * a + slopes[1] * b
+        low, high = result.losses[["cross_validated_low", "cross_validated_high"]].iloc[0]
+        assert high < 1.6 * low
+        covered.append(low < np.sum(mass * (np.logaddexp(0, z) - p * z)) < high)
+    assert np.mean(covered) >= 0.85  # benchmarks/accuracy.py measures it properly
+
+
+def test_missing_rows_and_lost_events_are_counted():
+    frame = simulated()
+    frame.loc[frame.index[frame["y"]][:3], "a"] = np.nan
+    frame.loc[frame.index[~frame["y"]][:4], "b"] = np.nan
+    result = measure(frame, "y")
+    assert "3 in 'a', 4 in 'b') removed 7 more rows, and with them 3 events" in words(result)
+    pd.testing.assert_frame_equal(result.coefficients, measure(frame.dropna(), "y").coefficients)

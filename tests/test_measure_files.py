@@ -1,0 +1,132 @@
+import re
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from noiselevel import cli, measure
+from noiselevel.measurement import reading
+from noiselevel.measurement.limits import FILES
+
+RNG = np.random.default_rng(14)
+FRAME = pd.DataFrame(
+    {
+        "dose": RNG.gamma(2, size=60).round(2),
+        "site": RNG.choice(["Köln", "Nice, FR", "None"], 60),
+        "sick": (np.arange(60) % 7 == 0) * 1,
+    }
+)
+CLEAN = FRAME.to_csv(index=False)
+
+
+def written(frame=FRAME, **options):
+    return frame.to_csv(index=False, **options)
+
+
+def with_value(column, value):
+    frame = FRAME.astype(object)
+    frame.loc[5, column] = value
+    return written(frame)
+
+
+def relabelled(no, yes):
+    return written(FRAME.assign(sick=[[no, yes][y][i % 2] for i, y in enumerate(FRAME["sick"])]))
+
+
+def command(monkeypatch, *arguments):
+    monkeypatch.setattr(sys, "argv", ["noiselevel", "measure", *map(str, arguments)])
+    cli.main()
+
+
+SAVED = {
+    "semicolons and decimal commas": written(sep=";", decimal=","),
+    "semicolons and points": written(sep=";"),
+    "quoted decimal commas": written(decimal=","),
+    "tabs": written(sep="\t"),
+    "byte-order mark and CRLF": "\ufeff" + written(lineterminator="\r\n"),
+    "CR": written(lineterminator="\r"),
+    "title": "Trial 7,,\n\n,,\n" + CLEAN,
+    "title that names the outcome": "sick\n" + CLEAN,
+    "separator hint": "sep=;\n" + written(sep=";"),
+    "blank rows": CLEAN.replace("\n", "\n\n,,\n  \n", 3),
+    "trailing delimiter": CLEAN.replace("\n", ",\n"),
+    "all quoted": written(quoting=1),
+    "padding": written(FRAME.map(" {} ".format).rename(columns=" {} ".format)),
+    "yes and no": relabelled(["no", "NO"], ["Yes", "yes"]),
+    "true and false": relabelled(["False", "false"], ["TRUE", "True"]),
+    "decimal outcome": relabelled(["0.0", "0"], ["1.0", "1"]),
+}
+
+
+@pytest.mark.parametrize("text", SAVED.values(), ids=SAVED)
+def test_files_as_saved_give_the_clean_result(text, tmp_path):
+    (tmp_path / "t.csv").write_bytes(text.encode())
+    found = measure(reading.read_table(tmp_path / "t.csv", "sick"), "sick")
+    assert found.summary == measure(FRAME, "sick").summary
+
+
+def test_parquet_with_other_labels(tmp_path):
+    FRAME.assign(sick=FRAME["sick"] + 1.0, site=FRAME["site"].astype("category")).to_parquet(
+        tmp_path / "t.parquet"
+    )
+    found = measure(reading.read_table(tmp_path / "t.parquet", "sick"), "sick", positive="2")
+    assert found.summary == measure(FRAME, "sick").summary
+
+
+THOUSANDS = FRAME.assign(dose=[f"{value:,}" for value in range(900, 1500, 10)])
+REFUSED = {
+    "no column 'sick'; the columns are 'dose', 'site', 'ill'": CLEAN.replace("sick", "ill"),
+    "'dose' has 'pending' in row 6 among numbers": with_value("dose", "pending"),
+    "'dose' has '1,5' in row 6 among numbers": with_value("dose", "1,5"),
+    "'dose' has '$": written(FRAME.assign(dose="$" + FRAME["dose"].astype(str))),
+    "'dose' has an infinite value in row 6": with_value("dose", "inf"),
+    "',' could mark decimals or thousands": written(THOUSANDS),
+    "'.' could mark decimals or thousands": written(THOUSANDS, sep=";").replace("1,", "1."),
+    "'sick' has 'maybe' in row 6": with_value("sick", "maybe"),
+    "the `positive` option": relabelled(["well"] * 2, ["ill"] * 2),
+    "one class only": written(FRAME.assign(sick=0)),
+    "no rows": "dose,sick\n",
+    "is empty": "",
+    "'k' is constant": written(FRAME.assign(k=3)),
+    "'dose', 'twice' are collinear": written(FRAME.assign(twice=2 * FRAME["dose"] + 1)),
+    "'id' looks like an identifier": written(FRAME.assign(id=[f"P{i}" for i in range(60)])),
+    "column 1 has no name": FRAME.to_csv(),
+    "more than one column is called 'dose'": CLEAN.replace("site", "dose"),
+    "Expected 3 columns, got 2": CLEAN + "1.5,1\n",
+    "not UTF-8": CLEAN.encode("cp1252"),
+    "201 predictors; the limit is 200": written(pd.DataFrame(np.eye(201)).assign(sick=1)),
+}
+
+
+@pytest.mark.parametrize("cause, content", REFUSED.items(), ids=REFUSED)
+def test_a_bad_table_is_explained_and_leaves_nothing(cause, content, tmp_path, monkeypatch):
+    file = tmp_path / "t.csv"
+    file.write_bytes(content if isinstance(content, bytes) else content.encode())
+    with pytest.raises(SystemExit, match=re.escape(cause)):
+        command(monkeypatch, file, "--outcome", "sick", "--out", tmp_path / "out")
+    assert list(tmp_path.iterdir()) == [file]
+
+
+def test_a_file_past_the_limit_is_refused_unread(tmp_path, monkeypatch):
+    with (tmp_path / "t.csv").open("wb") as stream:
+        stream.truncate(reading.MAX_BYTES + 1)
+    with pytest.raises(SystemExit, match="bytes; the limit is"):
+        command(monkeypatch, tmp_path / "t.csv", "--outcome", "y")
+
+
+def test_the_input_is_never_overwritten(tmp_path, monkeypatch):
+    (tmp_path / "losses.csv").write_text(CLEAN)
+    with pytest.raises(SystemExit, match="would overwrite"):
+        command(monkeypatch, tmp_path / "losses.csv", "--outcome", "sick", "--out", tmp_path)
+
+
+def test_names_stay_text(tmp_path, monkeypatch, capsys):
+    names = {"dose": "=1+2", "site": r"$\bad{_x$", "sick": r"$a_b_c$"}
+    (tmp_path / "t.csv").write_text(written(FRAME.rename(columns=names)))
+    command(monkeypatch, tmp_path / "t.csv", "--outcome", names["sick"], "--out", tmp_path / "out")
+    assert {file.name for file in (tmp_path / "out").iterdir()} == set(FILES)
+    table = pd.read_csv(tmp_path / "out/coefficients.csv")
+    assert list(table) == ["estimator", "term", "estimate", "se", "status"]
+    assert table["term"][1] == "'=1+2"
+    assert (tmp_path / "out/summary.txt").read_text() in capsys.readouterr().out

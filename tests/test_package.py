@@ -1,0 +1,70 @@
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from noiselevel import __version__
+from running import ROOT, TABLES, bare_environment, call, copy_project
+
+TINY = (
+    "sample_sizes: [1e4]\nscalings: [{name: a}]\nrepeats: 1\nmax_evaluations: 20\nreplicates: 9\n"
+)
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_package_runs_outside_the_checkout(source, tmp_path):
+    project = copy_project(tmp_path / "project")
+    pip = [sys.executable, "-m", "pip"]
+    offline = ["--no-deps", "--no-build-isolation", "--no-index"]
+    if source == "wheel":
+        call([*pip, "wheel", *offline, project, "-w", tmp_path])
+        (address,) = tmp_path.glob("*.whl")
+    else:
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+        for step in (["init"], ["add", "."], [*identity, "commit", "-m", "Test"]):
+            call(["git", *step], cwd=project)
+        address = f"git+{project.as_uri()}"
+    # A new environment that borrows this one's libraries, so that nothing is downloaded.
+    home = tmp_path / "an environment"
+    venv.create(home, symlinks=True)
+    (next(home.glob("lib/*/site-packages")) / "borrowed.pth").write_text(
+        sysconfig.get_path("purelib")
+    )
+    call([home / "bin/python", "-m", "pip", "install", "--ignore-installed", *offline, address])
+    project.rename(tmp_path / "gone")
+
+    def noiselevel(*arguments, cwd=tmp_path, **options):
+        return call(
+            [home / "bin/noiselevel", *arguments], cwd=cwd, env=bare_environment(), **options
+        )
+
+    study = tmp_path / "my study"
+    assert __version__ in noiselevel("--version")
+    assert "noiselevel init" in noiselevel("run", succeeds=False)
+    noiselevel("init", study)
+    assert (study / "config.yaml").read_text() == (ROOT / "config.yaml").read_text()
+    (study / "config.yaml").write_text(TINY)
+    assert "already exists" in noiselevel("init", study, succeeds=False)
+    assert (study / "config.yaml").read_text() == TINY
+
+    if source == "wheel":
+        noiselevel("run", "results/figures/a.pdf", cwd=study)
+        assert (study / "results/figures/a.pdf").exists()
+        assert "slurm" in noiselevel("run", "--profile", "slurm", "--dry-run", cwd=study)
+    else:
+        noiselevel("run", "-d", "my study", TABLES[0], "--config", "theta=2")
+    table = pd.read_csv(study / TABLES[0])
+    assert table[["n", "theta"]].iloc[0].tolist() == [10**4, 1 if source == "wheel" else 2]
+
+
+def test_another_workflow_imports_this_one(tmp_path):
+    """The example is the one in the docs."""
+    example = (ROOT / "docs/reproducing.md").read_text().split("```snakemake\n")[1].split("```")[0]
+    Path(tmp_path, "Snakefile").write_text(example.replace("../noiselevel", str(ROOT)))
+    snakemake = [sys.executable, "-m", "snakemake", "--cores", "2"]
+    call([*snakemake, "study/results/claims.md"], cwd=tmp_path, env=bare_environment())
+    assert "Only under Monte Carlo" in (tmp_path / "study/results/claims.md").read_text()
+    assert "study/results/provenance.json" in call([*snakemake, "--dry-run"], cwd=tmp_path)

@@ -1,0 +1,126 @@
+"""Claims and figures, on tables from awkward settings and on tables that have been doctored."""
+
+from importlib import import_module
+
+import matplotlib.style
+import numpy as np
+import pytest
+from PIL import Image
+
+from noiselevel.claims.evidence import power, regime
+from noiselevel.claims.verdicts import judge
+from noiselevel.figures import STUDY_FIGURES
+from noiselevel.figures.pages import save
+from noiselevel.figures.style import RC
+from noiselevel.plan.settings import load
+from noiselevel.tables import only, read_tables
+from running import run
+
+NAMES = sorted({"noise_at_truth", *(name for names in STUDY_FIGURES.values() for name in names)})
+STUDIES = {
+    "usual": {
+        "scalings": load({}).model_dump()["scalings"],
+        "max_evaluations": 200,
+        "replicates": 100,
+    },
+    "awkward": {
+        "sample_sizes": [20],
+        "theta": [0, -30],
+        "lambda": [0.001, 19.5],
+        "scalings": [{"name": "NA"}],
+        "draws": 10,
+        "repeats": 1,
+        "replicates": 1,
+    },
+}
+
+
+@pytest.fixture(scope="module")
+def studies(tmp_path_factory):
+    tables = {}
+    for name, settings in STUDIES.items():
+        folder = tmp_path_factory.mktemp(name)
+        run(folder, *(f"results/tables/{table}.csv" for table in NAMES), **settings)
+        tables[name] = read_tables(folder.glob("results/tables/*.csv"))
+    return tables
+
+
+def verdicts(tables, study="usual"):
+    scalings = load({"scalings": STUDIES[study]["scalings"]}).model_dump()["scalings"]
+    return {verdict.claim.number: verdict.summary for verdict in judge(tables, scalings)}
+
+
+def test_the_usual_verdicts(studies):
+    found = verdicts(studies["usual"])
+    assert [found[number] for number in (1, 4, 10, 11)] == ["Holds"] * 4
+    assert [found[number] for number in (3, 9)] == ["Does not hold"] * 2
+    assert [found[number] for number in (5, 8)] == ["Holds in part"] * 2
+    assert (found[2], found[7]) == ("Only under Monte Carlo", "They are equal")
+    assert found[6] == "Holds (constant; slow); Does not hold (rapid)"
+
+
+@pytest.mark.parametrize(
+    "number, table, rows, column, value, verdict",
+    [
+        (1, "population", "scaling == 'constant'", "log10_noise_at_truth", -1, "Does not hold"),
+        (2, "optima", "method == 'exact'", "log10_lambda_opt", -5, "Holds"),
+        (2, "collapse", "n > 0", "share_collapsed", 0, "Does not hold"),
+        (3, "population", "scaling == 'slow'", "log10_noise_at_truth", 0, "Holds"),
+        (4, "population", "scaling == 'slow'", "log10_se_theta", 0, "Does not hold"),
+        (5, "population", "scaling == 'slow'", "log10_noise_at_truth", -1, "Holds"),
+        (6, "population", "n > 0", "log10_expected_positives", 1, "Holds"),
+        (7, "optima", "method == 'exact'", "log10_noise_level", -99, "They differ"),
+        (8, "optima", "loss == 'squared_error'", "theta_opt", 2, "Does not hold"),
+        (9, "optima", "loss == 'cross_entropy'", "theta_opt", 50, "Holds"),
+        (10, "loss_curves", "logit > 0", "value", 0, "Does not hold"),
+        (11, "loss_curves", "second < 0", "second", 1, "Does not hold"),
+    ],
+)
+def test_a_verdict_follows_the_tables(studies, number, table, rows, column, value, verdict):
+    doctored = studies["usual"][table].copy()
+    doctored.loc[doctored.eval(rows), column] = value
+    assert verdicts(studies["usual"] | {table: doctored})[number] == verdict
+
+
+def test_settings_that_cannot_test_a_claim_say_so(studies):
+    found = verdicts(studies["awkward"], "awkward")
+    assert {found[number] for number in (1, 2, 3, 4, 5, 8, 9)} == {"Not testable"}
+
+
+def test_regimes_and_numbers():
+    growths = [(0, 0), (0, 0.49), (0, 0.5), (0, 1), (0.1, -3), (-0.1, 1)]
+    found = [regime({"power": p, "log_power": q}) for p, q in growths]
+    assert found == ["constant", "slow", "other", "rapid", "rapid", "other"]
+    assert [power(log) for log in (-27147.7567, np.log10(0.0316), 5.99999)] == [
+        "1.75e-27148",
+        "0.0316",
+        "1e6",
+    ]
+
+
+@pytest.mark.parametrize("study", STUDIES)
+@pytest.mark.parametrize(
+    "figure", ["scaling", *(name for name in STUDY_FIGURES if name != "convexity")]
+)
+def test_no_point_is_clipped_and_the_legend_fits(studies, study, figure):
+    tables = studies[study]
+    if figure == "scaling":
+        tables = only(tables, scaling=tables["population"]["scaling"].iloc[-1])
+    pages = import_module(f"noiselevel.figures.{figure}").pages(tables)
+    assert len(pages) == (4 if study == "awkward" else 1)
+    with matplotlib.style.context(RC):
+        for page in (draw() for draw in pages):
+            assert page.legends[0].get_window_extent().width < page.bbox.width
+            for ax in page.axes:
+                low, high = ax.get_ylim()
+                for line in (line for line in ax.lines if line.get_transform() == ax.transData):
+                    y = np.asarray(line.get_ydata(), float)
+                    assert not np.any((y < low) | (y > high))
+
+
+def test_pages_are_stacked_in_the_png(studies, tmp_path):
+    pages = import_module("noiselevel.figures.collapse").pages(studies["awkward"])
+    for count in (1, 2):
+        save(pages[:count], tmp_path / f"{count}.pdf", tmp_path / f"{count}.png")
+    assert Image.open(tmp_path / "2.png").height == 2 * Image.open(tmp_path / "1.png").height
+    assert b"/Count 2" in (tmp_path / "2.pdf").read_bytes()
