@@ -8,6 +8,10 @@ min_version("9.27")
 HOME = Path(workflow.snakefile).parent
 sys.path.insert(0, str(HOME / "workflow"))
 
+from noiselevel.plan.settings import check_yaml, load
+
+check_yaml(HOME / "config.yaml")
+
 
 configfile: str(HOME / "config.yaml")
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from noiselevel import __version__
 from noiselevel.measurement.limits import FILES, TableError
+from noiselevel.plan.settings import check_yaml
 
 _PACKAGE = Path(__file__).parent
 # A wheel carries the whole workflow inside the package. A checkout has it around the package.
@@ -28,7 +29,7 @@ def _parser() -> argparse.ArgumentParser:
         "run",
         help="run the study that config.yaml describes",
         usage="noiselevel run [-d DIR] [--profile PROFILE] [snakemake options]",
-        description="Run the packaged workflow on config.yaml, with all cores unless told otherwise.",
+        description="Run the packaged workflow on config.yaml, by default with all cores.",
         epilog="Any other option goes to Snakemake, such as --dry-run, --cores 4, --sdm conda, "
         "--config seed=1 or --report report.html.",
         allow_abbrev=False,
@@ -103,6 +104,8 @@ def _run(options: argparse.Namespace, extra: list[str]) -> None:
     configs = [config] * config.is_file() + options.configfile
     if not configs:
         sys.exit(f"noiselevel: there is no {config}; make one with `noiselevel init DIR`")
+    for file in configs:
+        check_yaml(Path(file))
     arguments = ["--configfile", *configs, "--snakefile", HOME / "Snakefile"]
     arguments += ["--directory", options.directory]
     if options.profile is None:

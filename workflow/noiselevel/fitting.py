@@ -57,7 +57,7 @@ def standard_errors(covariance: Floats, to_units: Floats) -> Floats:
     # Rows are scaled first, since a variance in extreme units may not fit in a double.
     size = np.abs(to_units).max(axis=1)
     rows = to_units / size[:, None]
-    return np.asarray(size * np.sqrt(np.maximum(np.vecdot(rows @ covariance, rows), 0)))
+    return size * np.sqrt(np.maximum(np.vecdot(rows @ covariance, rows), 0))
 
 
 def standardise(X: Floats, y: Floats, weights: Floats) -> Standardised:

@@ -4,13 +4,8 @@ from noiselevel.figures import STUDY_FIGURES
 from noiselevel.plan.jobs import RUN_STEP, Jobs, content_hash, megabytes, minutes
 from noiselevel.plan.messages import FAILED, closing_words
 from noiselevel.plan.provenance import provenance
-from noiselevel.plan.settings import SettingsError, load
 
-try:
-    SETTINGS = load(config)
-except SettingsError as error:
-    raise WorkflowError(str(error)) from None
-
+SETTINGS = load(config)
 USE_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 JOBS = Jobs(SETTINGS, USE_CONDA)
 SCALINGS = [scaling.name for scaling in SETTINGS.scalings]
@@ -27,16 +22,6 @@ wildcard_constraints:
     n=r"\d+",
     start=r"\d+",
     stop=r"\d+",
-
-
-# Snakemake knows what made each file only from its records in .snakemake/. This marker is lost
-# with them, and then everything is made again rather than trusted.
-rule open_records:
-    output:
-        touch(".snakemake/noiselevel.records"),
-    log:
-        "results/logs/open_records.log",
-    localrule: True
 
 
 def tables(*names):

@@ -1,3 +1,13 @@
+# Snakemake knows what made each file only from its records in .snakemake/. This marker is lost
+# with them, and then everything is made again rather than trusted.
+rule open_records:
+    output:
+        touch(".snakemake/noiselevel.records"),
+    log:
+        "results/logs/open_records.log",
+    localrule: True
+
+
 rule simulate:
     input:
         rules.open_records.output,

@@ -1,6 +1,7 @@
 """Claims about learning θ, and about the choice of loss."""
 
 import numpy as np
+import pandas as pd
 
 from noiselevel.claims.evidence import (
     FAILS,
@@ -40,16 +41,21 @@ def _slow_rescues(e: Evidence) -> Finding:
 
 def _wandering(e: Evidence, unscaled: str) -> str:
     """What the post may have seen: a larger s keeps a noisy search on course for longer."""
-    limits = []
-    for scaling in (e.scaling, unscaled):
-        runs = e.rows("optima", scaling=scaling, loss="squared_error", method="fresh_draws")
-        error = (runs["theta_opt"] - e.theta).abs().groupby(runs["n"]).median()
-        held = error[error.cummax() < max(1, abs(e.theta)) / 4]
-        limits.append(f"up to n = {size(held.index.max())}" if len(held) else "at no n")
+    runs = select(_fresh_runs(e, positives=100), loss="squared_error")
+    errors = (runs["theta_opt"] - e.theta).abs().groupby(runs["scaling"]).median()
+    if not {e.scaling, unscaled} <= set(errors.index):
+        return ""
     return (
-        f" With fresh draws, the post's method, the median error in θ stays below "
-        f"{max(1, abs(e.theta)) / 4:g} {limits[0]}, and unscaled {limits[1]}."
+        " Under the post's method, where the draws expect 100 positives or more, the median error "
+        f"in θ is {errors[e.scaling]:.2g} against {errors[unscaled]:.2g}."
     )
+
+
+def _fresh_runs(e: Evidence, positives: int) -> pd.DataFrame:
+    """The noisy searches whose draws expect at least this many positives."""
+    runs = select(e.tables["optima"], method="fresh_draws").merge(e.tables["population"], on=MODEL)
+    expected = runs["log10_expected_positives"] + np.log10(runs["draws"] / runs["n"])
+    return runs[expected > np.log10(positives) - 0.01]
 
 
 def _loss_matters(e: Evidence) -> Finding:
@@ -79,9 +85,7 @@ def _loss_matters(e: Evidence) -> Finding:
 
 
 def _harder(e: Evidence) -> Finding:
-    fresh = select(e.tables["optima"], method="fresh_draws").merge(e.tables["population"], on=MODEL)
-    fresh = fresh[fresh["log10_expected_positives"] + np.log10(fresh["draws"] / fresh["n"]) > 0.999]
-    runs = [select(fresh, loss=loss) for loss in _LOSSES]
+    runs = [select(_fresh_runs(e, positives=10), loss=loss) for loss in _LOSSES]
     if len(runs[0]) < 5:
         raise Untestable("It needs five searches whose draws expect ten positives or more.")
     errors = [(rows["theta_opt"] - e.theta).abs().median() for rows in runs]
@@ -96,9 +100,9 @@ def _harder(e: Evidence) -> Finding:
         HOLDS if harder[0] else PARTLY if any(harder) else FAILS,
         f"Over {len(runs[0])} searches with each loss, the median error in θ is {errors[0]:.2g} "
         f"under cross-entropy and {errors[1]:.2g} under squared error. They end on a bound or "
-        f"without positives {failures[0]} and {failures[1]} times, and use {evaluations[0]:.0f} and "
-        f"{evaluations[1]:.0f} evaluations on average. The post's optimiser is not known, and may "
-        "have behaved otherwise.",
+        f"without positives {failures[0]} and {failures[1]} times, and use {evaluations[0]:.0f} "
+        f"and {evaluations[1]:.0f} evaluations on average. The post's optimiser is not known, and "
+        "may have behaved otherwise.",
     )
 
 
@@ -123,6 +127,8 @@ def _not_convex(e: Evidence) -> Finding:
     population = select(e.tables["population"], calibration=e.calibration)
     largest = select(population, n=population["n"].max())
     minima = select(e.tables["loss_surfaces"], loss="squared_error", kind="minimum")
+    edge = 1 / (1 + np.exp(-concave["logit"].max()))
+    slopes = " and ".join(f"{slope:.3g}" for slope in sorted(minima["slope"]))
     shares = ", ".join(
         f"{share:.1%} ({name})"
         for name, share in zip(largest["scaling"], largest["concave_share"], strict=True)
@@ -130,10 +136,9 @@ def _not_convex(e: Evidence) -> Finding:
     return Finding(
         HOLDS,
         f"A positive's squared error is concave wherever its prediction is below "
-        f"{1 / (1 + np.exp(-concave['logit'].max())):.2f}. At n = {size(largest['n'].iloc[0])}, the "
+        f"{edge:.2f}. At n = {size(largest['n'].iloc[0])}, the "
         f"share of positives that the truth puts there is {shares}. On the plotted sample, chosen "
-        f"to show this, a search from maximum likelihood stops at slope {minima['slope'].iloc[1]:.2f}, "
-        f"while the least squared error is at {minima['slope'].iloc[0]:.2f}.",
+        f"to show this, it has minima at the slopes {slopes}.",
     )
 
 

@@ -159,12 +159,12 @@ def _which_is_larger(e: Evidence) -> Finding:
     return Finding(
         "They are equal" if gap < 1e-9 else "They differ",
         f"Their logarithms agree to {_bound(gap)} in the {len(exact)} of "
-        f"{len(select(optima, method='exact'))} exact searches that found an optimum: the truth is "
-        f"a candidate, and both losses are proper. Of {len(fixed)} fixed samples with an optimum, "
-        f"the minimum lies below the truth's loss in {below}, and the fitted model's true risk lies "
-        f"above the noise level in {above}. For {e.scaling} scaling at n = {size(fits['n'])}, "
-        f"maximum likelihood's mean excess risk is {measured(fits, 'excess_cross_entropy', fits['n'])}"
-        " nats over n; large-sample theory gives 1.",
+        f"{len(select(optima, method='exact'))} exact searches that found an optimum: the truth "
+        f"is a candidate, and both losses are proper. Of {len(fixed)} fixed samples with an "
+        f"optimum, the minimum lies below the truth's loss in {below}, and the fitted model's true "
+        f"risk lies above the noise level in {above}. For {e.scaling} scaling at n = "
+        f"{size(fits['n'])}, n times maximum likelihood's mean excess risk in nats is "
+        f"{measured(fits, 'excess_cross_entropy', fits['n'])}; large-sample theory gives 1.",
     )
 
 

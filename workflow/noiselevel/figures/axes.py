@@ -77,7 +77,7 @@ def decades_axis(
     zero_row, floor, ceiling = inverse(
         np.array([bottom - 2.2 * margin, bottom - (3.2 if zero else 1) * margin, top + margin])
     )
-    ax.set_yscale("function", functions=(forward, inverse))  # type: ignore[arg-type]
+    ax.set_yscale("function", functions=(forward, inverse))
     ax.set_ylim(floor, ceiling)
     sizes = [*(10.0**power for power in range(12, 0, -1)), 20, 50, 30, 15, 5, 3, 2]
     far = [sign * size for size in sizes for sign in (-1, 1)]

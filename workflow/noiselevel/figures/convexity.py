@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from noiselevel.figures.pages import Page
 from noiselevel.figures.style import ESTIMATORS, GREY, SHADE, VERMILION, WIDTH, Look, key, legend
@@ -31,8 +31,8 @@ def pages(tables: Tables) -> list[Page]:
 
 
 def _page(curves: pd.DataFrame, surfaces: pd.DataFrame) -> Figure:
-    figure = Figure(figsize=(WIDTH, 5.6))
-    top, bottom = figure.subfigures(2, 1, height_ratios=[2, 3])
+    figure = Figure(figsize=(WIDTH, 6.8))
+    top, bottom = figure.subfigures(2, 1, False, height_ratios=[1, 2.1]).flat
     top.suptitle("Each loss against the logit")
     losses = list(curves["loss"].unique())
     concave = curves.loc[curves["second"] < 0, "logit"]
@@ -50,8 +50,9 @@ def _page(curves: pd.DataFrame, surfaces: pd.DataFrame) -> Figure:
     bottom.suptitle(
         f"Total loss above its minimum, on one sample with {positives} positives in {n}"
     )
-    for ax, loss in zip(bottom.subplots(1, 2), losses, strict=True):
-        _surface(ax, select(surfaces, loss=loss))
+    grid = bottom.subplots(2, 2, sharex=True, height_ratios=[2, 1])
+    for (ax, below), loss in zip(grid.T, losses, strict=True):
+        _surface(ax, below, select(surfaces, loss=loss), ESTIMATORS[loss]["color"])
         ax.set_title(ESTIMATORS[loss]["label"])
     entries = [
         *(
@@ -65,25 +66,27 @@ def _page(curves: pd.DataFrame, surfaces: pd.DataFrame) -> Figure:
     return figure
 
 
-def _surface(ax: Axes, surface: pd.DataFrame) -> None:
+def _surface(ax: Axes, below: Axes, surface: pd.DataFrame, colour: str) -> None:
+    """The surface, and below it the floor of its valley."""
+    surface = surface.assign(value=surface["value"] - surface["value"].min())
     minima = select(surface, kind="minimum").sort_values("value")
     heights = select(surface, kind="grid").pivot(index="logit", columns="slope", values="value")
-    heights -= minima["value"].iloc[0]
+    floor = heights.min()
     # Even steps to well above the ridge between the minima, or across a likelihood's usual range.
-    between = heights.loc[:, minima["slope"].min() : minima["slope"].max()]
-    span = 2.5 * between.min().max() if len(minima) > 1 else 10
+    between = floor.loc[minima["slope"].min() : minima["slope"].max()]
+    span = 2.5 * between.max() if len(minima) > 1 else 10
     levels = np.asarray(MaxNLocator(10, steps=[1, 2, 2.5, 5]).tick_values(0, span))
     filled = ax.contourf(
-        heights.columns,
-        heights.index,
-        heights.clip(lower=1e-12),
-        levels,
-        cmap="cividis_r",
-        extend="max",
+        heights.columns, heights.index, heights, levels, cmap="cividis_r", extend="max"
     )
     ax.figure.colorbar(filled, ax=ax, ticks=levels[::2], format="%g")
-    places = {"global": minima[:1], "local": minima[1:], "truth": select(surface, kind="truth")}
-    for name, rows in places.items():
+    below.plot(floor.index, floor, color=colour)
+    for name, rows in {"global": minima[:1], "local": minima[1:]}.items():
         ax.plot(rows["slope"], rows["logit"], **_PLACES[name])
-    ax.set(xscale="log", xlabel="slope", ylabel=f"logit at $x = {surface['pivot'].iloc[0]:g}$")
-    ax.set_xticks([0.3, 1, 3, 10, 30], ["0.3", "1", "3", "10", "30"])
+        below.plot(rows["slope"], rows["value"], **_PLACES[name])
+    truth = select(surface, kind="truth")
+    ax.plot(truth["slope"], truth["logit"], **_PLACES["truth"])
+    ax.set(xscale="log", ylabel=f"logit at $x = {surface['pivot'].iloc[0]:g}$")
+    below.set(xlabel="slope", ylabel="least over the logit", ylim=(-0.08 * span, span))
+    below.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+    below.xaxis.set_major_formatter("{x:g}")

@@ -20,9 +20,9 @@ _NO_EVENTS: Look = {"marker": "v", "mfc": "white", "ls": "", "ms": 5}
 
 def page(result: Measurement, outcome: str, spreads: Floats) -> Figure:
     terms_height = max(2.7, 0.8 + 0.25 * min(len(spreads) - 1, _MOST_TERMS))
-    figure = Figure(figsize=(WIDTH, 2.1 + terms_height))
+    figure = Figure(figsize=(WIDTH, 2.4 + terms_height))
     figure.suptitle(f"Noise level of {printable(outcome, 60)}", parse_math=False)
-    top, bottom = figure.subfigures(2, 1, height_ratios=[1.4, terms_height])
+    top, bottom = figure.subfigures(2, 1, False, height_ratios=[1.7, terms_height]).flat
     for ax, (_, row) in zip(top.subplots(1, 2, sharey=True), result.losses.iterrows(), strict=True):
         _loss(ax, row)
     left, right = bottom.subplots(1, 2)
@@ -39,11 +39,11 @@ def page(result: Measurement, outcome: str, spreads: Floats) -> Figure:
 
 
 def _loss(ax: Axes, row: "pd.Series[float]") -> None:
-    own, validated = (ESTIMATORS[str(row[name])] | {"ms": 5} for name in ("loss", "estimator"))
+    own, validated = (ESTIMATORS[str(row[name])] for name in ("loss", "estimator"))
     ax.axvline(row["base_rate"], **REFERENCE)
     ax.plot(row["base_rate"], 2, marker="D", color="black")
-    ax.plot(row["in_sample"], 1, **own)
-    ax.plot(row["cross_validated"], 0, **validated)
+    ax.plot(row["in_sample"], 1, ms=5, **own)
+    ax.plot(row["cross_validated"], 0, ms=5, **validated)
     ax.plot(
         row[["cross_validated_low", "cross_validated_high"]],
         [0, 0],
@@ -54,6 +54,8 @@ def _loss(ax: Axes, row: "pd.Series[float]") -> None:
         ax.text(
             0.5, 0, "too few events", transform=ax.get_yaxis_transform(), ha="center", va="center"
         )
+    else:  # the gain is paired row by row, so the interval above says little about it
+        ax.set_title(f"gain {row['gain']:.1%} ({row['gain_low']:.1%} to {row['gain_high']:.1%})")
     ax.set_yticks([0, 1, 2], ["cross-validated", "in-sample minimum", "base rate"])
     ax.set(ylim=(-0.6, 2.6), xlabel=_UNITS[str(row["loss"])])
     ax.locator_params(axis="x", nbins=5)

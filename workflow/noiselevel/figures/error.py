@@ -4,6 +4,7 @@ from itertools import product
 
 import numpy as np
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from noiselevel.figures import marks
 from noiselevel.figures.axes import compression_keys, decades_axis, finite
@@ -40,7 +41,7 @@ def _page(tables: Tables) -> Figure:
             rows["log10_expected_positives"] >= min(0, rows["log10_expected_positives"].max())
         ]
         core = finite([value - half, value + half, *(line[tame.index] for line in theory.values())])
-        shown = [core, *(line[rows.index] for line in theory.values())]
+        shown: list[ArrayLike] = [core, *(line[rows.index] for line in theory.values())]
         for ax, scaling in zip(axes, scalings, strict=True):
             decades_axis(ax, shown, (core.min(), core.max()))
             own = select(rows, scaling=scaling)

@@ -35,7 +35,11 @@ def by_pair(draw: Callable[[Tables], Figure], tables: Tables, across: bool = Fal
         )
 
     pairs = leading[["theta", "lambda"]].drop_duplicates().to_numpy()
-    return [partial(page, *pair, start) for pair in pairs for start in range(0, len(names), size)]
+    return [
+        partial(page, theta, lam, start)
+        for theta, lam in pairs
+        for start in range(0, len(names), size)
+    ]
 
 
 def titled(title: str, table: pd.DataFrame, height: float) -> Figure:

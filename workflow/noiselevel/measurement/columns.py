@@ -13,7 +13,7 @@ Column: TypeAlias = "pd.Series[Any]"
 _MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "."]
 _TRUTH = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 # Digits among the signs, marks and symbols that spreadsheets format numbers with.
-_LIKE_A_NUMBER = "[-+−(<>$€£ ]*[0-9.,' \u00a0\u202f]*[0-9](?:[eE][-+]?[0-9]+)?[-%)$€£ \u00a0]*"  # noqa: RUF001
+_LIKE_A_NUMBER = "[-+−(<>$€£ ]*[0-9.,' \u00a0\u202f]*[0-9](?:[eE][-+]?[0-9]+)?[-%)$€£ \u00a0]*"
 
 
 def cleaned(column: Column) -> Column:
@@ -65,8 +65,9 @@ def interpret(columns: list[Column], semicolons: bool) -> list[Column]:
             marked = columns[i].str.contains(mark, regex=False)
             if marked.any():
                 raise TableError(
-                    f"{_place(columns[i][marked])}, where {mark!r} could mark decimals or thousands; "
-                    "save it without thousands separators, or with another number of decimals"
+                    f"{_place(columns[i][marked])}, where {mark!r} could mark decimals or "
+                    "thousands; save it without thousands separators, or with another number "
+                    "of decimals"
                 )
     return [numbers[i][1] if i in numbers else _by_type(c) for i, c in enumerate(columns)]
 
@@ -86,7 +87,7 @@ def _by_type(column: Column) -> Column:
     if pd.api.types.is_datetime64_any_dtype(column):
         column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
     if pd.api.types.is_timedelta64_dtype(column):
-        return (column / pd.Timedelta(days=1)).rename(f"{column.name} (days)")
+        return (column.dt.total_seconds() / 86400).rename(f"{column.name} (days)")
     if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_complex_dtype(column):
         return column.astype(float)
     return interpret([cleaned(column.astype("str"))], semicolons=False)[0]
@@ -100,9 +101,9 @@ def _categories(text: Column) -> Column:
         plain = labels.str.fullmatch(r"[-+]?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?")
         odd = labels[~numeric] if not numeric.all() else labels[~plain]
         raise TableError(
-            f"{_place(text[text.isin(odd if len(odd) else labels)])} among numbers. Leave a missing "
-            "value empty, write numbers in one plain form without units or thousands separators, "
-            "and give categories names"
+            f"{_place(text[text.isin(odd if len(odd) else labels)])} among numbers. Leave a "
+            "missing value empty, write numbers in one plain form without units or thousands "
+            "separators, and give categories names"
         )
     if set(labels.str.lower()) <= set(_TRUTH):
         text = text.str.lower()
@@ -136,4 +137,4 @@ def events(column: Column, positive: object) -> Column:
     if positive is not None and event not in meanings:
         raise TableError(f"outcome {column.name!r} has no label {positive!r}, only {listed(shown)}")
     coded = np.array([*(meaning == event for meaning in meanings), np.nan], dtype=float)
-    return pd.Series(coded[codes], column.index)
+    return pd.Series(coded[codes], column.index, name=column.name)

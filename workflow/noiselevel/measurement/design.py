@@ -54,7 +54,7 @@ def build_design(
     columns = interpret(raw, frame.attrs.get("semicolons", False))
     del raw
 
-    gaps = {str(c.name): c.isna().to_numpy() for c in (y.rename(raw_outcome.name), *columns)}
+    gaps = {str(c.name): c.isna().to_numpy() for c in (y, *columns)}
     complete = ~np.any(list(gaps.values()), axis=0)
     blank = np.all(list(gaps.values()), axis=0)
     missing = {name: count for name, gap in gaps.items() if (count := int((gap & ~blank).sum()))}
@@ -149,12 +149,12 @@ def _encode(columns: list[Column], event: Mask) -> tuple[list[str], dict[str, st
 
 def _levels(column: Column, event: Mask) -> list[str]:
     """Sorted levels, led by the first with both outcomes, since all are measured against it."""
-    rates = pd.Series(event).groupby(column.array, observed=True).mean()
+    rates = pd.Series(event, column.index).groupby(column, observed=True).mean()
     if len(rates) > MAX_LEVELS or len(rates) > max(len(event) / 2, 5):
         raise TableError(
-            f"column {column.name!r} looks like an identifier: {len(rates):,} different labels, such "
-            f"as {listed(rates.index[:2])}, in {len(event):,} rows. Leave it out, or group it into "
-            f"at most {MAX_LEVELS} categories. Dates must be written as 2024-12-31"
+            f"column {column.name!r} looks like an identifier: {len(rates):,} different labels, "
+            f"such as {listed(rates.index[:2])}, in {len(event):,} rows. Leave it out, or group it "
+            f"into at most {MAX_LEVELS} categories. Dates must be written as 2024-12-31"
         )
     reference = rates.index[int(rates.between(0, 1, inclusive="neither").argmax())]
     return [reference, *rates.index.drop(reference)]

@@ -38,13 +38,13 @@ def fit_table(design: Design, estimator: str, overlap: Points | None) -> Fitted:
 def _by_class(design: Design, points: Points, beta: Floats, loss: Loss) -> Floats:
     """Each class's part (2, k, k) of the covariance, when one row stands for its class weight."""
     parts = sandwich_by_class(points, beta, loss, fixed_counts=design.prevalence is not None)
-    return np.asarray(design.class_weights[:, None, None] * parts[:, 0])
+    return design.class_weights[:, None, None] * parts[:, 0]
 
 
 def _covariance(design: Design, estimator: str, fitted: Fitted) -> Floats:
     fits, points = fitted.fits, fitted.points
     if design.prevalence is None or fits.status[0] != "ok":
-        return np.asarray(fits.covariance[0])
+        return fits.covariance[0]
     if estimator == "firth":
         # Firth's fit adds half a leverage of each outcome to each row. Without them, a level
         # with no events would seem to have no variance.
@@ -59,7 +59,7 @@ def _covariance(design: Design, estimator: str, fitted: Fitted) -> Floats:
         design, narrowed(points, kept), fits.beta[:, kept], ESTIMATORS[estimator].loss
     )
     widen = np.eye(len(kept))[kept]
-    return np.asarray(widen.T @ parts.sum(axis=0) @ widen)
+    return widen.T @ parts.sum(axis=0) @ widen
 
 
 def coefficients(design: Design, estimator: str, fitted: Fitted) -> pd.DataFrame:

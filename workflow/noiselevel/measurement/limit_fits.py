@@ -15,7 +15,9 @@ def _present(points: Points) -> Mask:
 
 
 def _unseen_directions(points: Points) -> Floats:
-    return null_space(np.sum([c.gram(1.0 * _present(c))[0] for c in points.chunks()], axis=0))
+    return null_space(
+        np.sum([c.gram(_present(c).astype(float))[0] for c in points.chunks()], axis=0)
+    )
 
 
 def estimable(points: Points) -> Mask:
@@ -42,7 +44,7 @@ def fit_part(points: Points, estimator: str) -> Fits:
 def diverging(design: Design, overlap: Points) -> Mask:
     """The terms that the overlapping rows do not determine, and which therefore run off."""
     units = design.to_units / np.abs(design.to_units).max(axis=1, keepdims=True)
-    return np.asarray(np.linalg.norm(units @ _unseen_directions(overlap), axis=1) > 1e-7)
+    return np.linalg.norm(units @ _unseen_directions(overlap), axis=1) > 1e-7
 
 
 def responsible(design: Design, overlap: Points) -> list[str]:

@@ -27,7 +27,7 @@ def write(
         ["1. How low can the loss go?", _loss_table(losses), _prose(*_gain(design, losses))],
         ["2. What are the effects?", *_effects(design, coefficients, separating)],
         ["3. What would squared error cost?", _prose(*_cost(precision))],
-        ["4. What would more data buy?", _prose(_more_data(precision))],
+        ["4. What would more data buy?", _prose(_more_data(design, precision))],
     ]
     return "\n\n".join("\n".join(filter(None, section)) for section in sections) + "\n"
 
@@ -88,8 +88,8 @@ def _gain(design: Design, losses: pd.DataFrame) -> list[str]:
     if losses["gain"].isna().all():
         rarer = "events" if design.y.mean() <= 0.5 else "non-events"
         return [
-            f"There are too few {rarer} to cross-validate: it takes {FOLDS}. The in-sample gain over "
-            f"the base rate, {_span(losses['gain_in_sample'])} of its risk, may be chance alone."
+            f"There are too few {rarer} to cross-validate: it takes {FOLDS}. The in-sample gain "
+            f"over the base rate, {_span(losses['gain_in_sample'])} of its risk, may be chance."
         ]
     words = []
     for row in losses.to_dict("records"):
@@ -97,7 +97,7 @@ def _gain(design: Design, losses: pd.DataFrame) -> list[str]:
         if row["gain_low"] > 0:
             reading = ""
         elif row["gain_high"] < 0:
-            reading = ": the model does worse than the base rate, and any real gain is indistinguishable from zero"
+            reading = ": the model does worse, so any real gain is indistinguishable from zero"
         else:
             reading = ", which is indistinguishable from zero"
         words.append(
@@ -160,7 +160,7 @@ def _cost(precision: pd.DataFrame) -> list[str]:
     return words
 
 
-def _more_data(precision: pd.DataFrame) -> str:
+def _more_data(design: Design, precision: pd.DataFrame) -> str:
     events, non_events, both = (
         _span(precision[f"se_10x_{more}"] / precision["se"])
         for more in ("events", "non_events", "both")
@@ -168,4 +168,4 @@ def _more_data(precision: pd.DataFrame) -> str:
     return (
         f"With ten times the events, the standard errors would be {events} of what they are. With "
         f"ten times the non-events alone they would be {non_events}, and with both {both}."
-    )
+    ) + " This is for the weighted fit." * (design.prevalence is not None)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -111,11 +111,12 @@ def calibration(design: Design, logit: Floats) -> pd.DataFrame:
     table = rows.groupby(np.searchsorted(cuts, logit)).sum().reset_index(drop=True)
     table["predicted"] /= table.pop("weight")
     hits, misses = table["events"], table["rows"] - table["events"]
-    for name, rate in {
+    rates: dict[str, Any] = {
         "observed": hits / table["rows"],
         "observed_low": np.where(hits > 0, betaincinv(hits, misses + 1, 0.025), 0),
         "observed_high": np.where(misses > 0, betaincinv(hits + 1, misses, 0.975), 1),
-    }.items():
-        non_event, event = design.class_weights
+    }
+    non_event, event = design.class_weights
+    for name, rate in rates.items():
         table[name] = event * rate / (event * rate + non_event * (1 - rate))
     return table

@@ -70,4 +70,4 @@ def null_space(gram: Floats) -> Floats:
     norm[norm == 0] = 1
     eigenvalues, eigenvectors = np.linalg.eigh(gram / norm / norm[:, None])
     null = eigenvectors[:, eigenvalues <= 1e-13 * eigenvalues[-1]]
-    return np.asarray(np.linalg.qr(null / norm[:, None])[0], dtype=float)
+    return np.linalg.qr(null / norm[:, None])[0]

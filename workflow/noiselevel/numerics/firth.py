@@ -13,7 +13,7 @@ _EXACT_HESSIAN_BUDGET = 2e8
 
 def leverages(points: Points, weight: Floats, inverse: Floats) -> Floats:
     """The diagonal of the hat matrix, given each point's weight in the inverted information."""
-    return np.asarray(weight * np.einsum("rkm,rkm->rm", inverse @ points.design, points.design))
+    return weight * np.einsum("rkm,rkm->rm", inverse @ points.design, points.design)
 
 
 def penalised_loss(points: Points, beta: Floats) -> Local:

@@ -64,7 +64,7 @@ class _Search:
 
     def improve(self, start: Floats, wanted: Mask | bool = True) -> None:
         """Search from `start` in the wanted data sets, and keep what is better."""
-        chosen = wanted & np.isfinite(start).all(axis=1)
+        chosen = np.asarray(wanted & np.isfinite(start).all(axis=1))
         if not chosen.any():
             return
         if self._preview is not None:
@@ -94,7 +94,7 @@ def _rescaled_starts(points: Points, smooth: Floats) -> Iterator[Floats]:
 
 def _saturated(points: Points, beta: Floats) -> Mask:
     """Whether some prediction has run to 0 or 1."""
-    return np.asarray(np.abs(points.logit(beta)).max(axis=1) > 15)
+    return np.abs(points.logit(beta)).max(axis=1) > 15
 
 
 def _tail_starts(points: Points) -> Iterator[Floats]:

@@ -130,4 +130,4 @@ def _largest_move(points: Points, beta: Floats, step: Floats) -> Floats:
         np.max(np.abs(chunk.logit(step)) / (1 + np.abs(chunk.logit(beta))), axis=-1)
         for chunk in points.chunks()
     ]
-    return np.asarray(np.max(moves, axis=0))
+    return np.max(moves, axis=0)

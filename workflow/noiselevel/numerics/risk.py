@@ -23,9 +23,9 @@ def log_sample_risk(points: Points, beta: Floats, loss: Loss, moment: int = 1) -
     logit = points.logit(beta)
     weight = np.concatenate([points.negatives, points.positives], axis=-1)
     log_loss = moment * loss.log_value(np.concatenate([logit, -logit], axis=-1))
-    log_loss[weight == 0] = -np.inf
+    log_loss = np.where(weight > 0, log_loss, -np.inf)
     top = log_loss.max(axis=-1)
-    return np.asarray(top + np.log(np.average(np.exp(log_loss - top[:, None]), -1, weight)))
+    return top + np.log(np.vecdot(weight, np.exp(log_loss - top[:, None])) / weight.sum(axis=-1))
 
 
 def covering_edges(model: Model) -> Floats:

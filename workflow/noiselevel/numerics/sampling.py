@@ -55,7 +55,7 @@ class Sampler:
         if self.size <= WHOLE:
             x = rng.standard_normal((count, self.size))
             y = rng.random(x.shape) < probabilities(self.model.kappa + self.model.slope * x)[0]
-            return Points.on_line(x, y * 1.0, ~y * 1.0)
+            return Points.on_line(x, y.astype(float), (~y).astype(float))
         # NumPy draws categories in turn from what is left, so the small ones must come first.
         order = np.argsort(self._chances, kind="stable")
         order = order[self._chances[order] > 0]
@@ -97,7 +97,7 @@ class Sampler:
 
 
 def _by_slice(values: Floats) -> Floats:
-    return np.asarray(values.reshape(*values.shape[:-1], -1, _ORDER).sum(axis=-1))
+    return values.reshape(*values.shape[:-1], -1, _ORDER).sum(axis=-1)
 
 
 def _slice_edges(model: Model, detail: int) -> Floats:
@@ -141,7 +141,7 @@ def _nodes(model: Model, bin_mass: Floats, moment: Floats) -> Floats:
     """Where p equals each bin's positive rate; the bin's mean where rounding hides that."""
     mean = moment / bin_mass.sum(axis=0)
     if abs(model.slope) < 1e-4:
-        return np.asarray(mean)
+        return mean
     with np.errstate(divide="ignore"):
         matched = (np.log(bin_mass[1]) - np.log(bin_mass[0]) - model.kappa) / model.slope
     # Far out on a steep slope a bin holds one class only, and its rate says nothing of x.

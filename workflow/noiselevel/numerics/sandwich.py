@@ -28,4 +28,4 @@ def sandwich_by_class(
         meat -= score[..., None] * score[..., None, :] / counts[..., None, None]
     with np.errstate(over="ignore", invalid="ignore"):  # where a fit has run off to a step
         bread = invert_definite(total_loss(loss)(points, beta).hessian)[0]
-        return np.asarray(bread @ meat @ bread)
+        return bread @ meat @ bread

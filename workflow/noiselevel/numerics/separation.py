@@ -24,7 +24,7 @@ def separated(points: Points) -> Mask:
         )
         for present in (points.negatives > 0, points.positives > 0)
     )
-    return np.asarray((high_0 <= low_1) | (high_1 <= low_0))
+    return (high_0 <= low_1) | (high_1 <= low_0)
 
 
 def overlapping(points: Points) -> Points:

@@ -3,8 +3,10 @@
 import math
 from collections import Counter
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
+import yaml
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -24,8 +26,8 @@ MAX_PAIRS = 64
 MAX_BATCHES = 20_000
 
 
-class SettingsError(ValueError):
-    pass
+class SettingsError(SystemExit):
+    """It ends the run with its message alone; Snakemake would add a traceback to any other."""
 
 
 def _number(value: Any) -> Any:
@@ -78,9 +80,9 @@ class _Strict(BaseModel):
 
 class Scaling(_Strict):
     name: Name
-    scale: Real = Field(1, ge=1e-100, le=1e100)
-    power: Real = Field(0, ge=-5, le=5)
-    log_power: Real = Field(0, ge=-20, le=20)
+    scale: Real = Field(default=1, ge=1e-100, le=1e100)
+    power: Real = Field(default=0, ge=-5, le=5)
+    log_power: Real = Field(default=0, ge=-20, le=20)
 
     def sigma(self, n: int) -> float:
         return float(self.scale * n**self.power * math.log(n) ** self.log_power)
@@ -96,9 +98,9 @@ class Dataset(_Strict):
 
 
 class Settings(_Strict):
-    seed: Whole = Field(20150312, ge=0)
+    seed: Whole = Field(default=20150312, ge=0)
     theta: Several[Real] = [1]
-    lam: Several[Annotated[Real, Field(gt=0)]] = Field([10], alias="lambda")
+    lam: Several[Annotated[Real, Field(gt=0)]] = Field(default=[10], alias="lambda")
     calibrations: Several[Literal["lognormal", "exact"]] = ["lognormal", "exact"]
     sample_sizes: Several[Annotated[Whole, Field(ge=2, le=MAX_N)]] = [
         *(316, 3162, 31623),
@@ -109,11 +111,11 @@ class Settings(_Strict):
         Scaling(name="slow", log_power=0.25),
         Scaling(name="rapid", power=0.25),
     ]
-    draws: Whole = Field(10**5, ge=10, le=10**13)
-    max_evaluations: Whole = Field(600, ge=20, le=10**5)
-    repeats: Whole = Field(5, ge=1, le=1000)
-    replicates: Whole = Field(1000, ge=1, le=10**6)
-    batch_size: Whole = Field(1000, ge=BLOCK, le=10**5, multiple_of=BLOCK)
+    draws: Whole = Field(default=10**5, ge=10, le=10**13)
+    max_evaluations: Whole = Field(default=600, ge=20, le=10**5)
+    repeats: Whole = Field(default=5, ge=1, le=1000)
+    replicates: Whole = Field(default=1000, ge=1, le=10**6)
+    batch_size: Whole = Field(default=1000, ge=BLOCK, le=10**5, multiple_of=BLOCK)
     datasets: Annotated[
         list[Dataset],
         BeforeValidator(lambda value: [] if value is None else value),
@@ -172,6 +174,17 @@ class Settings(_Strict):
                     f"= {slope:.6g} at n = {n:g}; the limit is {MAX_SLOPE:g}"
                 )
         return self
+
+
+def check_yaml(path: Path) -> None:
+    """Snakemake's own message for broken YAML names neither the file nor the line."""
+    try:
+        with path.open(encoding="utf-8") as stream:
+            content = yaml.safe_load(stream)
+    except (yaml.YAMLError, UnicodeDecodeError) as error:
+        raise SettingsError(f"{path} is not valid YAML in UTF-8: {error}") from None
+    if not isinstance(content, dict):
+        raise SettingsError(f"{path} must hold at least one line of the form `key: value`")
 
 
 def load(config: Mapping[str, Any]) -> Settings:

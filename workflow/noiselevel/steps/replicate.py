@@ -21,7 +21,7 @@ def run(
                 blocks = fit_blocks(model, estimator, seed, start, stop)
                 columns = join(with_excess_risks(model, block) for block in blocks)
                 columns["status"] = columns["status"].astype(bytes)  # a quarter of the size
-                records = np.rec.fromarrays(list(columns.values()), names=list(columns))
-                yield entry(model, estimator), records
+                dtype = [(name, values.dtype) for name, values in columns.items()]
+                yield entry(model, estimator), np.rec.fromarrays([*columns.values()], dtype)
 
     write_archive(outputs[0], tables())

@@ -11,15 +11,13 @@ from noiselevel.numerics.estimators import ESTIMATORS, fit_points
 from noiselevel.numerics.least_squares import local_search
 from noiselevel.numerics.losses import LOSSES, SQUARED_ERROR, Loss
 from noiselevel.numerics.model import Model
-from noiselevel.numerics.newton import total_loss
 from noiselevel.numerics.points import Points
+from noiselevel.numerics.risk import log_sample_risk
 from noiselevel.numerics.sampling import Sampler
 from noiselevel.study import Row
 
 EXAMPLE = Model(n=1000, theta=1, lam=10, sigma=1)
-# Lines are placed by their slope and by the logit at this x, which unbends the valleys.
-PIVOT = 2.5
-_SLOPES, _LOGITS = np.geomspace(0.2, 30, 90), np.linspace(-9, 3, 90)
+_CANDIDATES = 2000
 
 
 def curve_rows() -> Iterator[Row]:
@@ -45,56 +43,57 @@ def curve_rows() -> Iterator[Row]:
 def surface_rows(seed: int) -> Iterator[Row]:
     """Both losses on a sample chosen because squared error has two clear minima."""
     sample, minima = _example(seed)
+    pivot, grid = _window(minima, 100)
     places = {
         "squared_error": minima,
         "cross_entropy": fit_points(sample, ESTIMATORS["cross_entropy"]).beta,
     }
-    about = {"n": EXAMPLE.n, "positives": int(sample.positives.sum())}
+    about = {"n": EXAMPLE.n, "positives": int(sample.positives.sum()), "pivot": pivot}
     for name, loss in LOSSES.items():
-        for kind, lines in (
-            ("grid", _lines(_SLOPES, _LOGITS)),
-            ("minimum", places[name]),
-            ("truth", np.array([[EXAMPLE.kappa, EXAMPLE.slope]])),
-        ):
+        truth = np.array([[EXAMPLE.kappa, EXAMPLE.slope]])
+        for kind, lines in (("grid", grid), ("minimum", places[name]), ("truth", truth)):
             for (kappa, slope), value in zip(lines, _total(sample, lines, loss), strict=True):
-                place = {"slope": slope, "pivot": PIVOT, "logit": round(kappa + PIVOT * slope, 9)}
-                yield about | {"loss": name, "kind": kind} | place | {"value": value}
+                place = {"slope": slope, "logit": round(kappa + pivot * slope, 9), "value": value}
+                yield about | {"loss": name, "kind": kind} | place
 
 
-def _lines(slopes: Floats, logits: Floats) -> Floats:
-    slope, logit = (axis.ravel() for axis in np.meshgrid(slopes, logits))
-    return np.column_stack([logit - PIVOT * slope, slope])
+def _window(minima: Floats, size: int) -> tuple[float, Floats]:
+    """The x where two lines cross, and a grid of lines around them, by slope and logit there.
 
-
-def _repeated(sample: Points, count: int) -> Points:
-    return Points(*(np.broadcast_to(part, (count, *part.shape[1:])) for part in sample))
+    In those coordinates the valley that joins the two minima is level.
+    """
+    (kappa, slope), (d_kappa, d_slope) = minima[0], minima[1] - minima[0]
+    pivot = round(float(-d_kappa / d_slope), 2)
+    slopes = np.geomspace(min(minima[:, 1].min(), EXAMPLE.slope) / 2, 3 * minima[:, 1].max(), size)
+    logits = kappa + slope * pivot + np.linspace(-4, 5, size)
+    slopes, logits = (axis.ravel() for axis in np.meshgrid(slopes, logits))
+    return pivot, np.column_stack([logits - pivot * slopes, slopes])
 
 
 def _total(sample: Points, lines: Floats, loss: Loss) -> Floats:
-    omitted = sample.positives.sum() if loss is SQUARED_ERROR else 0
-    return np.asarray(total_loss(loss)(_repeated(sample, len(lines)), lines).value + omitted)
+    return np.exp(log_sample_risk(sample, lines, loss)) * EXAMPLE.n
 
 
 def _example(seed: int) -> tuple[Points, Floats]:
-    """Of samples whose least squared error is not the minimum nearest maximum likelihood, the
-    one with the highest ridge between the two."""
+    """A sample whose least squared error is not the minimum nearest to maximum likelihood."""
     sampler, rng = Sampler(EXAMPLE, EXAMPLE.n), EXAMPLE.stream(seed, "landscape")
     while True:
-        samples = sampler.draw(rng, 500)
+        samples = sampler.draw(rng, _CANDIDATES)
         best = fit_points(samples, ESTIMATORS["squared_error"]).beta
         near = local_search(samples, fit_points(samples, ESTIMATORS["cross_entropy"]).beta)
         pairs = np.stack([best, near.beta], axis=1)
-        slope, logit = pairs[..., 1], pairs @ [1, PIVOT]
-        in_view = ((slope > 0.3) & (slope < 20) & (logit > -8) & (logit < 2)).all(axis=1)
-        apart = near.converged & in_view & (slope.max(axis=1) > 2 * slope.min(axis=1))
+        low, high = pairs[..., 1].min(axis=1), pairs[..., 1].max(axis=1)
+        apart = near.converged & (low > 0.3) & (high > 2 * low) & (high < 50)
         found = [(samples.take(slice(i, i + 1)), pairs[i]) for i in np.flatnonzero(apart)]
         if found:
-            return max(found, key=lambda example: _ridge(*example))
+            return max(found, key=lambda example: _clarity(*example))
 
 
-def _ridge(sample: Points, minima: Floats) -> float:
-    """The climb out of the higher minimum, as a share of the climb out of the lower."""
+def _clarity(sample: Points, minima: Floats) -> float:
+    """The least climb out of either minimum, to the ridge between them or to an edge."""
     lowest, higher = _total(sample, minima, SQUARED_ERROR)
-    lines = _lines(np.geomspace(*minima[:, 1], 12), _LOGITS)
-    ridge = _total(sample, lines, SQUARED_ERROR).reshape(-1, 12).min(axis=0).max()
+    grid = _window(minima, 40)[1]
+    profile = _total(sample, grid, SQUARED_ERROR).reshape(40, 40).min(axis=0)
+    stretches = np.split(profile, np.searchsorted(grid[:40, 1], np.sort(minima[:, 1])))
+    ridge = min(stretch.max() for stretch in stretches)
     return float((ridge - higher) / (ridge - lowest + 0.1))  # 0.1 discounts shallow pairs
