@@ -1,7 +1,7 @@
-# A study for a cluster: 42 cells, 18 models in each, 64,000 replicates and 3 estimators make
-# 145 million fits. docs/cluster.md projects its cost.
+# A study for a cluster: 42 cells, 18 models in each, 32,000 replicates and 3 estimators make
+# 73 million fits. docs/cluster.md projects its cost.
 theta: [0.5, 1, 2]
 lambda: [3, 10, 30]
 repeats: 20
-replicates: 64000
+replicates: 32000
 batch_size: 8000

@@ -1,0 +1,66 @@
+"""A long table with 10 predictors and 0.2% events: the fit beside its peers, then the command."""
+
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import statsmodels.api as sm
+from common import seconds, show
+from processes import watch
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
+
+import noiselevel
+from noiselevel.numerics.arrays import Floats, Mask
+
+
+def table(rows: int) -> tuple[Floats, Mask]:
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(rows, 10)) + 0.5 * rng.normal(size=(rows, 1))
+    return X.round(5), rng.random(rows) < expit(X @ np.linspace(-0.5, 0.7, 10) - 7.2)
+
+
+def ours(X: Floats, y: Mask) -> Floats:
+    return noiselevel.fit(X, y).coef
+
+
+def statsmodels(X: Floats, y: Mask) -> Floats:
+    return sm.Logit(y, sm.add_constant(X)).fit(disp=0).params[1:]
+
+
+def scikit_learn(solver: str, X: Floats, y: Mask) -> Floats:
+    model = LogisticRegression(C=np.inf, solver=solver, tol=1e-10, max_iter=1000)
+    return model.fit(X, y).coef_[0]
+
+
+def command(rows: int) -> list[object]:
+    X, y = table(rows)
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "table.csv")
+        pyarrow.csv.write_csv(pa.table({f"x{j}": x for j, x in enumerate(X.T)} | {"y": y}), file)
+        program = [sys.executable, "-c", "from noiselevel.cli import main; main()", "measure"]
+        wall, peaks = watch([*program, file, "--outcome", "y", "--out", folder], lambda _: "all")
+        return [f"{rows:.0e}", round(file.stat().st_size / 1e6), round(wall), round(peaks["all"])]
+
+
+if __name__ == "__main__":
+    X, y = table(10**6)
+    reference = statsmodels(X, y)
+    fitters = {"noiselevel": partial(ours), "statsmodels": partial(statsmodels)} | {
+        f"scikit-learn, {solver}": partial(scikit_learn, solver)
+        for solver in ("newton-cholesky", "lbfgs")
+    }
+    with threadpool_limits(1):
+        show(
+            ["Cross-entropy fit", "Seconds", "Largest difference from statsmodels"],
+            (
+                [name, seconds(partial(f, X, y)), np.abs(f(X, y) - reference).max()]
+                for name, f in fitters.items()
+            ),
+        )
+    show(["Rows", "CSV, MB", "Seconds", "Peak MB"], map(command, (10**5, 10**6, 10**7)))
