@@ -94,6 +94,8 @@ def _clarity(sample: Points, minima: Floats) -> float:
     lowest, higher = _total(sample, minima, SQUARED_ERROR)
     grid = _window(minima, 40)[1]
     profile = _total(sample, grid, SQUARED_ERROR).reshape(40, 40).min(axis=0)
+    if profile.max() > sample.positives.sum():  # worse than predicting 0: the floor is out of view
+        return 0.0
     stretches = np.split(profile, np.searchsorted(grid[:40, 1], np.sort(minima[:, 1])))
     ridge = min(stretch.max() for stretch in stretches)
     return float((ridge - higher) / (ridge - lowest + 0.1))  # 0.1 discounts shallow pairs
