@@ -165,8 +165,9 @@ def test_what_is_removed_leaves_the_results_and_the_report(folder):
 
 
 def test_a_failed_job_shows_its_cause(folder):
-    output = run(folder, succeeds=False, datasets=[HEALTH | {"outcome": "hlth"}])
-    assert "there is no column 'hlth'; the columns are 'hlthp'" in output
+    name = "{n} it's $(x) </b>"  # it must pass through Snakemake and the shell as text
+    output = run(folder, succeeds=False, datasets=[HEALTH | {"outcome": name}])
+    assert f"there is no column {name!r}; the columns are 'hlthp'" in output
     assert not (folder / "results/provenance.json").exists()
 
 

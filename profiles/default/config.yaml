@@ -2,3 +2,4 @@
 rerun-incomplete: true
 show-failed-logs: true
 quiet: [host, reason]
+report-stylesheet: report.css

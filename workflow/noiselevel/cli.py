@@ -139,4 +139,5 @@ def _measure(options: argparse.Namespace) -> None:
         out.mkdir(parents=True, exist_ok=True)
         for draft in drafts:
             (out / draft.name).write_bytes(draft.read_bytes())
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     print(f"\n{summary}\nThe tables and the figure are in {out}")

@@ -1,7 +1,7 @@
 from snakemake.settings.types import DeploymentMethod
 
 from noiselevel.figures import STUDY_FIGURES
-from noiselevel.plan.jobs import RUN_STEP, Jobs, content_hash, megabytes, minutes
+from noiselevel.plan.jobs import RUN_STEP, Jobs, content_hash, megabytes, minutes, table_megabytes
 from noiselevel.plan.messages import FAILED, closing_words
 from noiselevel.plan.provenance import provenance
 

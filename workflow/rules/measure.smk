@@ -20,11 +20,11 @@ rule measure:
     conda:
         "../../envs/measure.yaml"
     resources:
-        mem_mb=lambda wildcards, input, attempt: megabytes(300 + 30 * input.size_mb)(
-            wildcards, attempt
-        ),
+        mem_mb=megabytes(lambda wildcards: 300 + table_megabytes(DATASETS[wildcards.dataset].file)),
         disk_mb=megabytes(10),
-        runtime=lambda wildcards, input, attempt: minutes(30 + input.size_mb)(wildcards, attempt),
+        runtime=minutes(
+            lambda wildcards: 30 + table_megabytes(DATASETS[wildcards.dataset].file) / 10
+        ),
     params:
         job=lambda wildcards: JOBS.call(
             "measure",

@@ -48,7 +48,7 @@ rule rescale:
         disk_mb=megabytes(10),
         runtime=minutes(1 + len(SETTINGS.lam) * (3 + 0.05 * len(SETTINGS.sample_sizes))),
     params:
-        job=JOBS.call(
+        job=lambda wildcards: JOBS.call(
             "rescale", **SETTINGS.model_dump(include={"sample_sizes", "lam", "calibrations"})
         ),
     message:
@@ -82,7 +82,7 @@ rule survey:
         disk_mb=megabytes(10),
         runtime=minutes(5),
     params:
-        job=JOBS.call("survey", seed=SETTINGS.seed),
+        job=lambda wildcards: JOBS.call("survey", seed=SETTINGS.seed),
     message:
         "Surveying the shape of each loss"
     shell:

@@ -14,7 +14,7 @@ rule tabulate:
         disk_mb=megabytes(1000),
         runtime=minutes(5),
     params:
-        job=JOBS.call("tabulate"),
+        job=lambda wildcards: JOBS.call("tabulate"),
     message:
         "Writing {output}"
     shell:
@@ -100,7 +100,7 @@ rule judge:
         disk_mb=megabytes(10),
         runtime=minutes(2 + 0.1 * SETTINGS.cases * len(SCALINGS)),
     params:
-        job=JOBS.call("judge", **SETTINGS.model_dump(include={"scalings"})),
+        job=lambda wildcards: JOBS.call("judge", **SETTINGS.model_dump(include={"scalings"})),
     message:
         "Judging the claims"
     shell:
@@ -135,7 +135,7 @@ rule record:
         disk_mb=megabytes(1),
         runtime=minutes(1),
     params:
-        job=JOBS.call(
+        job=lambda wildcards: JOBS.call(
             "record", dataset_files=DATASET_FILES, **provenance(SETTINGS, HOME, USE_CONDA)
         ),
     message:

@@ -45,9 +45,7 @@ rule replicate:
     resources:
         mem_mb=megabytes(130),
         disk_mb=megabytes(1 + 3e-4 * SETTINGS.cases * SETTINGS.batch_size),
-        runtime=lambda wildcards, attempt: minutes(
-            1 + 0.003 * SETTINGS.cases * batch_size(wildcards)
-        )(wildcards, attempt),
+        runtime=minutes(lambda wildcards: 1 + 0.003 * SETTINGS.cases * batch_size(wildcards)),
     params:
         job=lambda wildcards: JOBS.cell_call(
             "replicate", wildcards, "seed", start=int(wildcards.start), stop=int(wildcards.stop)

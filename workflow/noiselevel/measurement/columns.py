@@ -103,7 +103,7 @@ def _categories(text: Column) -> Column:
         raise TableError(
             f"{_place(text[text.isin(odd if len(odd) else labels)])} among numbers. Leave a "
             "missing value empty, write numbers in one plain form without units or thousands "
-            "separators, and give categories names"
+            "separators, give categories names, and write dates as 2024-12-31"
         )
     if set(labels.str.lower()) <= set(_TRUTH):
         text = text.str.lower()

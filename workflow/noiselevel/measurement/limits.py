@@ -1,4 +1,4 @@
-"""What `measure` refuses, and how."""
+"""What `measure` reads, writes and refuses. It imports nothing slow, as the Snakefile needs it."""
 
 from collections.abc import Iterable
 
@@ -8,6 +8,7 @@ MAX_TERMS = 200
 MAX_VALUES = 25 * 10**7  # rows times terms
 MAX_LEVELS = 100
 
+PARQUET = (".parquet", ".pq")
 FILES = [
     "summary.txt",
     "losses.csv",

@@ -10,7 +10,14 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
-from noiselevel.measurement.limits import MAX_BYTES, MAX_ROWS, TableError, check_size, listed
+from noiselevel.measurement.limits import (
+    MAX_BYTES,
+    MAX_ROWS,
+    PARQUET,
+    TableError,
+    check_size,
+    listed,
+)
 
 _DELIMITERS = ",;\t|"
 _LINES_TO_HEADER = 30
@@ -25,7 +32,7 @@ class _Header(NamedTuple):
 def read_table(path: Path, outcome: str) -> pd.DataFrame:
     try:
         check_size(path.stat().st_size, MAX_BYTES, "bytes")
-        if path.suffix.lower() in (".parquet", ".pq"):
+        if path.suffix.lower() in PARQUET:
             check_size(pyarrow.parquet.read_metadata(path).num_rows, MAX_ROWS, "rows")
             return pd.read_parquet(path)
         return _read_delimited(path, _find_header(path, outcome))

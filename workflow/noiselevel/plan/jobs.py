@@ -12,6 +12,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from noiselevel.measurement.limits import PARQUET
 from noiselevel.plan.fingerprint import fingerprint, step_libraries
 from noiselevel.plan.settings import Settings
 
@@ -20,7 +21,8 @@ RUN_STEP = (
     'PYTHONPATH="$NOISELEVEL_PATH" "$NOISELEVEL_PYTHON" $NOISELEVEL_FLAGS -m noiselevel.steps '
     "{params.job:q} --inputs {input:q} --outputs {output:q} > {log:q} 2>&1"
 )
-Resource = Callable[..., int]
+Measured = float | Callable[[Any], float]  # a function takes the job's wildcards
+Resource = Callable[[Any, int], int]
 
 
 class Jobs:
@@ -72,11 +74,26 @@ def content_hash(file: str) -> str | None:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def megabytes(measured: float) -> Resource:
+def table_megabytes(file: str) -> float:
+    """Measuring takes 8 times a CSV's size, and Parquet packs a table about 4 times tighter."""
+    size = os.path.getsize(file) / 1e6 if os.path.isfile(file) else 0
+    return size * (32 if Path(file).suffix.lower() in PARQUET else 8)
+
+
+def megabytes(measured: Measured) -> Resource:
     """Half as much again as was measured, and more on each retry."""
-    return lambda wildcards, attempt: math.ceil(1.5 * measured * attempt)
+    return _growing(measured, 1.5)
 
 
-def minutes(measured_seconds: float) -> Resource:
+def minutes(measured_seconds: Measured) -> Resource:
     """Four times what was measured, for slower nodes, and more on each retry."""
-    return lambda wildcards, attempt: math.ceil(4 * measured_seconds / 60) * attempt
+    return _growing(measured_seconds, 4 / 60)
+
+
+def _growing(measured: Measured, factor: float) -> Resource:
+    def resource(wildcards: Any, attempt: int) -> int:
+        return attempt * math.ceil(
+            factor * (measured(wildcards) if callable(measured) else measured)
+        )
+
+    return resource
