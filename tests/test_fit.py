@@ -137,6 +137,27 @@ def test_an_extreme_row_on_the_right_side_changes_nothing(estimator):
     assert beta(found) == pytest.approx(beta(fit(X, y, estimator)), rel=1e-6)
 
 
+@pytest.mark.parametrize("estimator", ["cross_entropy", "firth"])
+@pytest.mark.parametrize("coding", [0, 1])
+def test_a_rare_flag_among_the_events(estimator, coding):
+    X, y = table(20_000, 1, intercept=-5)
+    flag = np.isin(np.arange(len(y)), np.flatnonzero(y)[:4])
+    flag[np.argmin(y)] = estimator == "cross_entropy"  # one non-event, so that the fit is finite
+    X = np.column_stack([X, flag == coding])
+    if estimator == "firth":
+        expected = FirthLogisticRegression(max_iter=200, xtol=1e-6, gtol=1e-6).fit(X, y).coef_
+    else:
+        expected = sm.GLM(y, sm.add_constant(X), sm.families.Binomial()).fit().params[1:]
+    assert fit(X, y, estimator).coef == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("code", [-999, -9999999])
+def test_firth_is_not_trapped_by_an_outlier(code):
+    X, y = table(3000, 1, intercept=-3)
+    without = fit(X, y, "firth").coef
+    assert fit(np.vstack([X, [code]]), np.r_[y, False], "firth").coef == pytest.approx(without)
+
+
 def test_one_event_in_1e15():
     x = np.linspace(-8, 8, 161)
     found = fit(np.r_[x, 1.5], np.r_[0 * x, 1], weights=np.r_[1e15 * np.exp(-x * x / 2), 1])

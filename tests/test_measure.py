@@ -88,6 +88,23 @@ def test_a_group_without_events(as_factor, count, prevalence):
         assert entropy["estimate"].dropna().to_numpy() == pytest.approx(peer.params.to_numpy())
 
 
+def test_many_small_groups_without_events_keep_the_gain():
+    frame = simulated(4000, intercept=-5, slopes=(1.3, 0))
+    groups = np.where(frame.index < 60, (frame.index // 3).astype(str) + "-group", "rest")
+    plain, grouped = (
+        measure(f, "y").losses["gain"][0] for f in (frame, frame.assign(g="g" + groups))
+    )
+    assert grouped > 0.8 * plain > 0
+
+
+def test_a_level_of_cases_alone_leaves_the_other_errors_alone():
+    frame = simulated()
+    frame["g"] = frame.index.isin(frame.index[frame["y"]][:4])
+    result = measure(frame, "y", prevalence=1e-6)
+    errors = [of(result, name).loc["a", "se"] for name in ("firth", "cross_entropy")]
+    assert errors[0] == pytest.approx(errors[1], rel=0.1)
+
+
 def test_only_the_separating_predictor_is_blamed():
     frame = simulated(100).assign(y=lambda f: f["b"] > 0.8)
     assert "separated by 'b', so" in words(measure(frame, "y"))

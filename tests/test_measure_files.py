@@ -50,6 +50,7 @@ SAVED = {
     "title that names the outcome": "sick\n" + CLEAN,
     "separator hint": "sep=;\n" + written(sep=";"),
     "blank rows": CLEAN.replace("\n", "\n\n,,\n  \n", 3),
+    "line break in a cell": CLEAN.replace("None", '"None\n"'),
     "trailing delimiter": CLEAN.replace("\n", ",\n"),
     "all quoted": written(quoting=1),
     "padding": written(FRAME.map(" {} ".format).rename(columns=" {} ".format)),
@@ -66,6 +67,32 @@ def test_files_as_saved_give_the_clean_result(text, tmp_path):
     assert found.summary == measure(FRAME, "sick").summary
 
 
+def test_parquet_keeps_coded_categories_and_a_named_index(tmp_path):
+    frame = FRAME.assign(site=FRAME["site"].str.len().astype("category"))
+    frame.set_index("dose").to_parquet(tmp_path / "t.parquet")
+    found = measure(reading.read_table(tmp_path / "t.parquet", "sick"), "sick", ["dose", "site"])
+    assert found.coefficients["term"][:3].tolist() == ["(intercept)", "dose", "site[8]"]
+
+
+@pytest.mark.parametrize("dtype", ["str", "category", "string[pyarrow]", "object"])
+def test_missing_markers_in_any_type_of_text(dtype):
+    frame = FRAME.assign(site=FRAME["site"].mask(FRAME.index == 3, "NA").astype(dtype))
+    assert "1 in 'site'" in measure(frame, "sick").summary
+
+
+@pytest.mark.parametrize(
+    "dtype", ["str", "datetime64[s]", "timestamp[ms, UTC][pyarrow]", "date32[pyarrow]"]
+)
+def test_dates_are_days_in_any_type(dtype):
+    days = np.r_[2932896, 19000 + 100 * FRAME["dose"][1:]].round()  # the first is 9999-12-31
+    dates = pd.Series(days.astype("datetime64[D]").astype("datetime64[s]"))
+    dates = dates.dt.tz_localize("UTC") if "UTC" in dtype else dates
+    found, plain = (
+        measure(FRAME.assign(dose=d), "sick", ["dose"]) for d in (dates.astype(dtype), days)
+    )
+    pd.testing.assert_frame_equal(found.losses, plain.losses)
+
+
 def test_parquet_with_other_labels(tmp_path):
     FRAME.assign(sick=FRAME["sick"] + 1.0, site=FRAME["site"].astype("category")).to_parquet(
         tmp_path / "t.parquet"
@@ -77,13 +104,25 @@ def test_parquet_with_other_labels(tmp_path):
 THOUSANDS = FRAME.assign(dose=[f"{value:,}" for value in range(900, 1500, 10)])
 REFUSED = {
     "no column 'sick'; the columns are 'dose', 'site', 'ill'": CLEAN.replace("sick", "ill"),
-    "'dose' has 'pending' in row 6 among numbers": with_value("dose", "pending"),
-    "'dose' has '1,5' in row 6 among numbers": with_value("dose", "1,5"),
+    "'dose' has 'pending' in row 6 among": with_value("dose", "pending"),
+    "'dose' has '1,5' in row 6 among": with_value("dose", "1,5"),
     "'dose' has '$": written(FRAME.assign(dose="$" + FRAME["dose"].astype(str))),
     "'dose' has an infinite value in row 6": with_value("dose", "inf"),
     "',' could mark decimals or thousands": written(THOUSANDS),
     "'.' could mark decimals or thousands": written(THOUSANDS, sep=";").replace("1,", "1."),
     "'sick' has 'maybe' in row 6": with_value("sick", "maybe"),
+    "'dose' has '60 kg' in row 1": written(
+        FRAME.assign(dose=[f"{60 + i % 20} kg" for i in range(60)])
+    ),
+    "'dose' has '-' in row 1": written(FRAME.assign(dose=["-"] * 45 + [1, 2, 3] * 5)),
+    "'dose' has 'unknown' in row 1": written(
+        FRAME.assign(dose=["unknown", *(f"2024-03-{1 + i % 15:02}" for i in range(59))])
+    ),
+    "has '1.000' in row 11": written(THOUSANDS, sep="\t").replace("1,", "1."),
+    "'note' opens a quote in row 2": written(FRAME.assign(note="a"))
+    .replace(",a\n", ',"a\n', 2)
+    .replace('"a', "a", 1)
+    .replace('"Nice, FR"', "Nice"),
     "the `positive` option": relabelled(["well"] * 2, ["ill"] * 2),
     "one class only": written(FRAME.assign(sick=0)),
     "no rows": "dose,sick\n",

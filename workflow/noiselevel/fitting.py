@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from noiselevel.numerics.arrays import Floats, null_space
+from noiselevel.numerics.arrays import Floats
 from noiselevel.numerics.estimators import fit_points, named_estimator
 from noiselevel.numerics.points import Points
 
@@ -78,19 +78,18 @@ def standardise(X: Floats, y: Floats, weights: Floats) -> Standardised:
         scale = np.median(np.abs(away))
         column /= scale
         to_units[0, j], to_units[j, j] = -centre / scale, 1 / scale
-    _refuse_collinear(design[0])
-    return Standardised(Points(design, (weights * y)[None], (weights * (1 - y))[None]), to_units)
-
-
-def _refuse_collinear(design: Floats) -> None:
-    null = null_space(design @ design.T)[1:]
-    if null.size:
+    points = Points(design, (weights * y)[None], (weights * (1 - y))[None])
+    if (null := points.null_space()[1:]).size:
         raise CollinearError(np.flatnonzero(np.linalg.norm(null, axis=1) > 1e-5).tolist())
+    return Standardised(points, to_units)
 
 
 def _numbers(name: str, values: ArrayLike) -> Floats:
     try:
-        array = np.asarray(values, dtype=float)
+        given = np.asanyarray(values)
+        if given.dtype.kind in "cmM":
+            raise TypeError(f"its type is {given.dtype}")
+        array = np.asarray(np.ma.filled(given.astype(float, copy=False), np.nan))
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must be an array of numbers: {error}") from None
     if not np.isfinite(array).all():

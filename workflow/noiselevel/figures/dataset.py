@@ -4,18 +4,18 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter
 
+from noiselevel.figures.axes import finite, power_label
 from noiselevel.figures.marks import REFERENCE
 from noiselevel.figures.style import ESTIMATORS, WIDTH, Look, key, legend
 from noiselevel.measurement.analysis import Measurement
-from noiselevel.measurement.summary import printable
+from noiselevel.measurement.summary import percent, printable, short_terms
 from noiselevel.numerics.arrays import Z95, Floats
 from noiselevel.tables import select
 
 _MOST_TERMS = 25
 _UNITS = {"cross_entropy": "cross-entropy (nats)", "squared_error": "root squared error"}
-_NO_EVENTS: Look = {"marker": "v", "mfc": "white", "ls": "", "ms": 5}
+_ONE_CLASS: Look = {"marker": "D", "mfc": "white", "ls": "", "ms": 4}
 
 
 def page(result: Measurement, outcome: str, spreads: Floats) -> Figure:
@@ -32,8 +32,8 @@ def page(result: Measurement, outcome: str, spreads: Floats) -> Figure:
     right.set_title(f"Calibration, {'cross-validated' if held_out else 'in sample'}")
     entries = [key(ls="", **look) for look in ESTIMATORS.values()]
     entries.append(key(color="black", lw=0.9, label="95% interval"))
-    if (result.calibration["events"] == 0).any():
-        entries.append(key(color="black", label="no events: upper limit", **_NO_EVENTS))
+    if result.calibration["observed"].isin([0, 1]).any():
+        entries.append(key(color="black", label="one class only: 95% limit", **_ONE_CLASS))
     legend(figure, entries, 5)
     return figure
 
@@ -55,8 +55,10 @@ def _loss(ax: Axes, row: "pd.Series[float]") -> None:
             0.5, 0, "too few events", transform=ax.get_yaxis_transform(), ha="center", va="center"
         )
     else:  # the gain is paired row by row, so the interval above says little about it
-        ax.set_title(f"gain {row['gain']:.1%} ({row['gain_low']:.1%} to {row['gain_high']:.1%})")
-    ax.set_yticks([0, 1, 2], ["cross-validated", "in-sample minimum", "base rate"])
+        ax.set_title(
+            f"gain {percent(row['gain'])} ({percent(row['gain_low'])} to {percent(row['gain_high'])})"
+        )
+    ax.set_yticks([0, 1, 2], ["cross-validated", "best in sample", "base rate"])
     ax.set(ylim=(-0.6, 2.6), xlabel=_UNITS[str(row["loss"])])
     ax.locator_params(axis="x", nbins=5)
 
@@ -72,9 +74,8 @@ def _coefficients(ax: Axes, table: pd.DataFrame, spreads: Floats) -> None:
         estimate, se = (rows[name] * spreads[shown] for name in ("estimate", "se"))
         ax.errorbar(estimate, y, xerr=Z95 * se, ls="", lw=0.9, **look)
     lacking = table[table["status"] != "ok"]["term"].unique()
-    labels = [
-        printable(term, 28) + " †" * (term in lacking) for term in leading["term"].iloc[shown]
-    ]
+    short = short_terms(leading["term"].tolist(), 32)
+    labels = [short[j] + " †" * (leading["term"].iloc[j] in lacking) for j in shown]
     ax.set_yticks(range(len(shown)), labels, parse_math=False)
     note = "\n† some estimators have no finite estimate" * (len(lacking) > 0)
     ax.set(ylim=(len(shown) - 0.4, -0.6), xlabel=f"log odds per SD, or per 0 to 1{note}")
@@ -82,19 +83,35 @@ def _coefficients(ax: Axes, table: pd.DataFrame, spreads: Floats) -> None:
 
 
 def _calibration(ax: Axes, table: pd.DataFrame, look: Look) -> None:
-    some, none = table[table["events"] > 0], select(table, events=0)
-    ax.vlines(
-        some["predicted"], some["observed_low"], some["observed_high"], color=look["color"], lw=0.9
-    )
-    ax.plot(some["predicted"], some["observed"], ls="", **look)
-    ax.plot(none["predicted"], none["observed_high"], color=look["color"], **_NO_EVENTS)
-    rates = table[["predicted", "observed_low", "observed_high"]].to_numpy()
-    ends = (rates[rates > 0].min() / 1.5, rates.max() * 1.5)
+    """On the logit scale, which spreads out rates near 0 and near 1 alike."""
+    rates = table[["predicted", "observed", "observed_low", "observed_high"]].to_numpy()
+    with np.errstate(divide="ignore"):
+        logits = np.log10(rates / (1 - rates))
+    logits[:, 0] = logits[:, 0].clip(-30, 15)
+    predicted, observed, low, high = logits.T
+    both = np.isfinite(observed)
+    ax.vlines(predicted[both], low[both], high[both], color=look["color"], lw=0.9)
+    ax.plot(predicted[both], observed[both], ls="", **look)
+    limit = np.where(observed < 0, high, low)
+    ax.plot(predicted[~both], limit[~both], color=look["color"], **_ONE_CLASS)
+
+    ends = (finite([logits]).min() - 0.15, finite([logits]).max() + 0.15)
     ax.plot(ends, ends, **REFERENCE)
-    ax.set(xscale="log", yscale="log", xlim=ends, ylim=ends, box_aspect=1)
-    ax.set(xlabel="predicted rate (dotted: perfect)", ylabel="observed rate")
+    ax.set(
+        xlim=ends,
+        ylim=ends,
+        box_aspect=1,
+        xlabel="predicted rate (dotted: perfect)",
+        ylabel="observed rate",
+    )
+    ticks: dict[float, str] = {}
+    for rate in (0.5, *(digit * 10.0**-power for digit in (1, 3, 2, 5) for power in range(1, 31))):
+        label, place = power_label(np.log10(rate)), np.log10(rate / (1 - rate))
+        for at, text in (
+            (place, label),
+            (-place, f"{1 - rate:g}" if rate > 9e-4 else f"1 − {label}"),
+        ):
+            if ends[0] < at < ends[1] and all(abs(at - t) > np.ptp(ends) / 6 for t in ticks):
+                ticks[at] = text
     for axis in (ax.xaxis, ax.yaxis):
-        axis.set_minor_formatter(NullFormatter())
-        if ends[1] < 100 * ends[0]:  # too narrow for powers of ten alone
-            axis.get_major_locator().set_params(subs=(1, 2, 5))  # type: ignore[call-arg]
-            axis.set_major_formatter("{x:g}")
+        axis.set_ticks(list(ticks), list(ticks.values()))

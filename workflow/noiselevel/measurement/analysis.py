@@ -72,9 +72,8 @@ def analyse(design: Design, progress: Progress) -> Measurement:
         | {"estimator": model, "folds_by_firth": held_out[model].folds_by_firth if held_out else 0}
         for name, model in models.items()
     )
-    beta = fitted[lead].fits.beta
-    precision = effects.precision(design, beta, coefficients)
-    logit = held_out[lead].logit if held_out else design.points.logit(beta)[0]
+    precision = effects.precision(design, lead, fitted[lead], coefficients)
+    logit = held_out[lead].logit if held_out else design.points.logit(fitted[lead].fits.beta)[0]
     blamed = [] if overlap is None else responsible(design, overlap)
     return Measurement(
         summary.write(design, losses, coefficients, precision, blamed),

@@ -14,11 +14,15 @@ _MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"
 _TRUTH = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 # Digits among the signs, marks and symbols that spreadsheets format numbers with.
 _LIKE_A_NUMBER = "[-+−(<>$€£ ]*[0-9.,' \u00a0\u202f]*[0-9](?:[eE][-+]?[0-9]+)?[-%)$€£ \u00a0]*"
+# A number with any symbol or unit, or a date. A few of these may be categories, as 1st and 2nd are.
+_LIKE_A_MEASURE = r"\W{0,3}[0-9][0-9.,' ]*[^0-9]{0,8}|[0-9]{4}-[0-9]{2}-[0-9]{2}.*"
 
 
 def cleaned(column: Column) -> Column:
     """Text is trimmed and its markers of missing values become NaN. Other types pass through."""
-    if not (pd.api.types.is_object_dtype(column) or isinstance(column.dtype, pd.StringDtype)):
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return cleaned(column.astype("str").mask(column.isna())).astype("category")
+    if column.dtype.kind not in "OU":
         return column
     text = column.astype("str").str.strip()
     return text.mask(text.isin(_MISSING))
@@ -45,7 +49,7 @@ def _proves_decimal(text: Column, mark: str) -> bool:
     )
 
 
-def interpret(columns: list[Column], semicolons: bool) -> list[Column]:
+def interpret(columns: list[Column], delimiter: str) -> list[Column]:
     """Each cleaned column as floats or as a categorical."""
     numbers: dict[int, tuple[str, Column]] = {}
     for i, text in enumerate(columns):
@@ -59,11 +63,13 @@ def interpret(columns: list[Column], semicolons: bool) -> list[Column]:
 
     # 1.234 and 1,234 are decimals or thousands according to what the rest of the table does.
     proven = {i: mark for i, (mark, _) in numbers.items() if _proves_decimal(columns[i], mark)}
-    usual = set(proven.values()) or (set() if semicolons else {"."})
+    usual = set(proven.values()) or (set() if delimiter == ";" else {"."})
     for i, (mark, _) in numbers.items():
-        if i not in proven and usual != {mark}:
+        if i not in proven:
             marked = columns[i].str.contains(mark, regex=False)
-            if marked.any():
+            # Tabs tell nothing of the language, and 850 beside 2.536 is how thousands look.
+            mixed = delimiter != "," and not proven and not marked[columns[i].notna()].all()
+            if marked.any() and (mixed or usual != {mark}):
                 raise TableError(
                     f"{_place(columns[i][marked])}, where {mark!r} could mark decimals or "
                     "thousands; save it without thousands separators, or with another number "
@@ -78,30 +84,37 @@ def _place(values: Column) -> str:
 
 def _by_type(column: Column) -> Column:
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return column.astype("str").astype("category")
+        return column
     if _is_text(column):
         for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
             if (times := _cast(column, kind)) is not None:
                 return _by_type(times)
         return _categories(column)
-    if pd.api.types.is_datetime64_any_dtype(column):
-        column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
-    if pd.api.types.is_timedelta64_dtype(column):
-        return (column.dt.total_seconds() / 86400).rename(f"{column.name} (days)")
+    if column.dtype.kind == "M":
+        column = pd.to_datetime(column, utc=True) - pd.Timestamp("1970-01-01", tz="UTC").as_unit(
+            "s"
+        )
+    if column.dtype.kind == "m":
+        return (column.dt.total_seconds().astype(float) / 86400).rename(f"{column.name} (days)")
     if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_complex_dtype(column):
         return column.astype(float)
-    return interpret([cleaned(column.astype("str"))], semicolons=False)[0]
+    return interpret([cleaned(column.astype("str"))], ",")[0]
 
 
 def _categories(text: Column) -> Column:
     counts = text.value_counts()
     labels = counts.index.to_series()
-    numeric = labels.str.fullmatch(_LIKE_A_NUMBER)
-    if 2 * counts[numeric].sum() >= counts.sum() or numeric.sum() > max(10, len(labels) / 2):
+    numeric, measured = (labels.str.fullmatch(form) for form in (_LIKE_A_NUMBER, _LIKE_A_MEASURE))
+    if (
+        2 * counts[numeric].sum() >= counts.sum()
+        or numeric.sum() > 2 * (~numeric).sum()
+        or measured.sum() > max(10, len(labels) / 2)
+    ):
+        numeric |= measured & (measured.sum() > 10)
         plain = labels.str.fullmatch(r"[-+]?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?")
         odd = labels[~numeric] if not numeric.all() else labels[~plain]
         raise TableError(
-            f"{_place(text[text.isin(odd if len(odd) else labels)])} among numbers. Leave a "
+            f"{_place(text[text.isin(odd if len(odd) else labels)])} among numbers or dates. Leave a "
             "missing value empty, write numbers in one plain form without units or thousands "
             "separators, give categories names, and write dates as 2024-12-31"
         )

@@ -51,7 +51,7 @@ def build_design(
     check_size(len(frame), MAX_ROWS, "rows")
     raw_outcome, *raw = _choose(frame, outcome, predictors)
     y = events(raw_outcome, positive)
-    columns = interpret(raw, frame.attrs.get("semicolons", False))
+    columns = interpret(raw, frame.attrs.get("delimiter", ","))
     del raw
 
     gaps = {str(c.name): c.isna().to_numpy() for c in (y, *columns)}
@@ -76,7 +76,8 @@ def build_design(
         points, to_units = standardise(X, 1.0 * event, class_weights[event.astype(int)])
     except CollinearError as error:
         raise TableError(
-            f"the predictors {listed(terms[j] for j in error.columns)} are collinear; leave one out"
+            f"the predictors {listed(terms[j] for j in error.columns)} are collinear, or too "
+            "nearly so. Leave out one of their columns, or centre a value before taking its powers"
         ) from None
     spreads = [
         1 if np.isin(x, (x.min(), x.max())).all() and np.ptp(x) == 1 else z.std() / to_units[j, j]
@@ -100,6 +101,12 @@ def build_design(
 
 def _choose(frame: pd.DataFrame, outcome: str, predictors: Sequence[str] | None) -> list[Column]:
     """The outcome and the predictors, cleaned."""
+    in_index = [
+        name
+        for name in frame.index.names
+        if name in (outcome, *(predictors or ())) and name not in frame
+    ]
+    frame = frame.reset_index(in_index) if in_index else frame
     names, outcome = [str(name).strip() for name in frame.columns], str(outcome).strip()
     if predictors is None:
         for place, name in enumerate(names):

@@ -10,8 +10,8 @@ from noiselevel.measurement.design import Design
 from noiselevel.measurement.limit_fits import diverging, estimable, fit_part, narrowed
 from noiselevel.numerics.arrays import Floats, invert_definite, probabilities
 from noiselevel.numerics.estimators import ESTIMATORS, Fits
-from noiselevel.numerics.firth import leverages
-from noiselevel.numerics.losses import CROSS_ENTROPY, SQUARED_ERROR, Loss
+from noiselevel.numerics.firth import pseudo_observations
+from noiselevel.numerics.losses import CROSS_ENTROPY, SQUARED_ERROR
 from noiselevel.numerics.points import Points
 from noiselevel.numerics.sandwich import sandwich_by_class
 
@@ -35,31 +35,31 @@ def fit_table(design: Design, estimator: str, overlap: Points | None) -> Fitted:
     return Fitted(fit_part(overlap, estimator), overlap, separated=True)
 
 
-def _by_class(design: Design, points: Points, beta: Floats, loss: Loss) -> Floats:
-    """Each class's part (2, k, k) of the covariance, when one row stands for its class weight."""
-    parts = sandwich_by_class(points, beta, loss, fixed_counts=design.prevalence is not None)
-    return design.class_weights[:, None, None] * parts[:, 0]
+def _case_control_parts(design: Design, estimator: str, fitted: Fitted) -> Floats:
+    """Each class's part (2, k, k) of the covariance, when a row stands for its class weight."""
+    fits, kept = fitted.fits, estimable(fitted.points)
+    # Without Firth's pseudo-observations, a level with no events would seem to have no variance.
+    half = (
+        pseudo_observations(fitted.points, fits.beta, fits.covariance)
+        if estimator == "firth"
+        else 0
+    )
+    rows, positives, negatives = narrowed(fitted.points, kept)
+    non_event, event = design.class_weights
+    parts = sandwich_by_class(
+        Points(rows, positives + half, negatives + half),
+        fits.beta[:, kept],
+        ESTIMATORS[estimator].loss,
+        spread=Points(rows, event * positives + half, non_event * negatives + half),
+    )
+    widen = np.eye(len(kept))[kept]
+    return widen.T @ parts[:, 0] @ widen
 
 
 def _covariance(design: Design, estimator: str, fitted: Fitted) -> Floats:
-    fits, points = fitted.fits, fitted.points
-    if design.prevalence is None or fits.status[0] != "ok":
-        return fits.covariance[0]
-    if estimator == "firth":
-        # Firth's fit adds half a leverage of each outcome to each row. Without them, a level
-        # with no events would seem to have no variance.
-        q, not_q = probabilities(points.logit(fits.beta))
-        half = (
-            leverages(points, (points.positives + points.negatives) * q * not_q, fits.covariance)
-            / 2
-        )
-        points = Points(points.design, points.positives + half, points.negatives + half)
-    kept = estimable(points)
-    parts = _by_class(
-        design, narrowed(points, kept), fits.beta[:, kept], ESTIMATORS[estimator].loss
-    )
-    widen = np.eye(len(kept))[kept]
-    return widen.T @ parts.sum(axis=0) @ widen
+    if design.prevalence is None or fitted.fits.status[0] != "ok":
+        return fitted.fits.covariance[0]
+    return _case_control_parts(design, estimator, fitted).sum(axis=0)
 
 
 def coefficients(design: Design, estimator: str, fitted: Fitted) -> pd.DataFrame:
@@ -79,34 +79,35 @@ def coefficients(design: Design, estimator: str, fitted: Fitted) -> pd.DataFrame
     return table
 
 
-def precision(design: Design, beta: Floats, table: pd.DataFrame) -> pd.DataFrame:
-    """For each slope of the leading fit `beta`, whose rows come first in `table`."""
-    points = design.points
+def precision(design: Design, lead: str, fitted: Fitted, table: pd.DataFrame) -> pd.DataFrame:
+    """For each slope of the leading fit, given the coefficients' `table`."""
+    points, beta = design.points, fitted.fits.beta
     q, not_q = probabilities(points.logit(beta))
     total = points.positives + points.negatives
     modelled = Points(points.design, total * q, total * not_q)  # outcomes as the fit expects them
     entropy, squared = (
-        _by_class(design, modelled, beta, loss) for loss in (CROSS_ENTROPY, SQUARED_ERROR)
+        standard_errors(sandwich_by_class(modelled, beta, loss).sum(axis=0)[0], design.to_units)
+        for loss in (CROSS_ENTROPY, SQUARED_ERROR)
     )
+    parts = None if design.prevalence is None else _case_control_parts(design, lead, fitted)
 
     def se_with(non_events: int, events: int) -> Floats:
-        if design.prevalence is not None:
-            covariance = entropy[0] / non_events + entropy[1] / events
+        if parts is not None:
+            covariance = parts[0] / non_events + parts[1] / events
         else:  # sampling by outcome moves the intercept alone
             w = total * events * q * non_events * not_q / (events * q + non_events * not_q)
             covariance = invert_definite(points.gram(w))[0][0]
         return standard_errors(covariance, design.to_units)
 
     se = {name: rows["se"].to_numpy() for name, rows in table.groupby("estimator", sort=False)}
-    leading, now = next(iter(se.values())), se_with(1, 1)
+    leading, now = se[lead], se_with(1, 1)
     columns = {
         "term": design.terms,
         "se": leading,
         "se_10x_events": leading * se_with(1, 10) / now,
         "se_10x_non_events": leading * se_with(10, 1) / now,
         "se_10x_both": leading * se_with(10, 10) / now,
-        "squared_error_efficiency": (now / standard_errors(squared.sum(axis=0), design.to_units))
-        ** 2,
+        "squared_error_efficiency": (entropy / squared) ** 2,
         "squared_error_efficiency_observed": (se["cross_entropy"] / se["squared_error"]) ** 2,
     }
     return pd.DataFrame(columns).iloc[1:].reset_index(drop=True)

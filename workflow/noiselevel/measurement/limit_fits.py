@@ -4,8 +4,9 @@ import numpy as np
 from scipy.linalg import qr
 
 from noiselevel.measurement.design import Design
-from noiselevel.numerics.arrays import Floats, Mask, null_space
+from noiselevel.numerics.arrays import Mask
 from noiselevel.numerics.estimators import ESTIMATORS, Fits, fit_points
+from noiselevel.numerics.firth import pseudo_observations
 from noiselevel.numerics.points import Points
 from noiselevel.numerics.separation import overlapping
 
@@ -14,16 +15,10 @@ def _present(points: Points) -> Mask:
     return points.positives + points.negatives > 0
 
 
-def _unseen_directions(points: Points) -> Floats:
-    return null_space(
-        np.sum([c.gram(_present(c).astype(float))[0] for c in points.chunks()], axis=0)
-    )
-
-
 def estimable(points: Points) -> Mask:
     """Rows of the design to keep, so that the points with weight determine their coefficients."""
     kept = np.ones(points.design.shape[1], bool)
-    null = _unseen_directions(points)
+    null = points.null_space()
     if null.size:
         kept[1 + qr(null[1:].T, pivoting=True)[2][: null.shape[1]]] = False
     return kept
@@ -41,10 +36,27 @@ def fit_part(points: Points, estimator: str) -> Fits:
     return fits._replace(beta=fits.beta @ widen, covariance=widen.T @ fits.covariance @ widen)
 
 
+def predictive_firth(points: Points) -> Fits:
+    """Firth's fit with its pull towards a rate of one half removed (FLAC; Puhr and others 2017).
+
+    That pull would give every small group without events a high predicted rate. Here Firth's
+    pseudo-observations get an intercept of their own, so they only shrink the slopes.
+    """
+    firth = fit_part(points, "firth")
+    if firth.status[0] != "ok":
+        return firth
+    half = pseudo_observations(points, firth.beta, firth.covariance)
+    own_intercept = np.repeat([0.0, 1.0], half.size)[None, None]
+    design = np.concatenate([np.tile(points.design, 2), own_intercept], axis=1)
+    weights = (np.hstack([weight, half]) for weight in (points.positives, points.negatives))
+    fits = fit_part(Points(design, *weights), "cross_entropy")
+    return fits._replace(beta=fits.beta[:, :-1], covariance=fits.covariance[:, :-1, :-1])
+
+
 def diverging(design: Design, overlap: Points) -> Mask:
     """The terms that the overlapping rows do not determine, and which therefore run off."""
     units = design.to_units / np.abs(design.to_units).max(axis=1, keepdims=True)
-    return np.linalg.norm(units @ _unseen_directions(overlap), axis=1) > 1e-7
+    return np.linalg.norm(units @ overlap.null_space(), axis=1) > 1e-7
 
 
 def responsible(design: Design, overlap: Points) -> list[str]:

@@ -34,14 +34,25 @@ def read_table(path: Path, outcome: str) -> pd.DataFrame:
         check_size(path.stat().st_size, MAX_BYTES, "bytes")
         if path.suffix.lower() in PARQUET:
             check_size(pyarrow.parquet.read_metadata(path).num_rows, MAX_ROWS, "rows")
-            return pd.read_parquet(path)
-        return _read_delimited(path, _find_header(path, outcome))
+            return _read_parquet(path)
+        header = _find_header(path, outcome)
+        frame = _read_delimited(path, header)
+        _refuse_open_quotes(frame, header, outcome)
+        return frame
     except UnicodeDecodeError:
         raise TableError(f"{path} is not UTF-8 text; save it as CSV UTF-8 or as Parquet") from None
     except (OSError, csv.Error, pa.ArrowException) as error:
         raise TableError(
             f"cannot read {path}: {getattr(error, 'strerror', None) or error}"
         ) from None
+
+
+def _read_parquet(path: Path) -> pd.DataFrame:
+    """Arrow restores categories of text, but would return those of numbers as numbers."""
+    stored = pyarrow.parquet.read_schema(path).pandas_metadata or {"columns": []}
+    frame = pd.read_parquet(path)
+    coded = [c["name"] for c in stored["columns"] if c["pandas_type"] == "categorical"]
+    return frame.astype({name: "category" for name in coded if name in frame})
 
 
 def _find_header(path: Path, outcome: str) -> _Header:
@@ -63,7 +74,9 @@ def _find_header(path: Path, outcome: str) -> _Header:
     if not matches:
         names = max(readings, key=filled).names
         raise TableError(f"there is no column {outcome!r}; the columns are {listed(names)}")
-    return max(matches, key=filled)  # a title may name the outcome too
+    # A title above may name the outcome too, and a row below may hold its name as a value.
+    widest = max(map(filled, matches))
+    return next(reading for reading in matches if 2 * filled(reading) > widest)
 
 
 def _read_delimited(path: Path, header: _Header) -> pd.DataFrame:
@@ -81,5 +94,19 @@ def _read_delimited(path: Path, header: _Header) -> pd.DataFrame:
     )
     frame: pd.DataFrame = table.to_pandas()
     frame.index += 1  # messages count rows from 1, below the header
-    frame.attrs["semicolons"] = header.delimiter == ";"
+    frame.attrs["delimiter"] = header.delimiter
     return frame
+
+
+def _refuse_open_quotes(frame: pd.DataFrame, header: _Header, outcome: str) -> None:
+    """A quote that is never closed is valid CSV, in which one cell holds the rows below it."""
+    place = [name.strip() for name in header.names].index(outcome.strip())
+    labels = set(frame.iloc[:, place].unique())
+    for name, column in frame.items():
+        for row, cell in column[column.str.contains("[\r\n]")].items():
+            for fields in csv.reader(cell.splitlines()[1:3], delimiter=header.delimiter):
+                if len(fields) == len(header.names) and fields[place] in labels:
+                    raise TableError(
+                        f"column {name!r} opens a quote in row {row} that takes in the rows "
+                        "below it; close the quote or remove it"
+                    )

@@ -26,16 +26,33 @@ def write(
         [_prose(*_data(design))],
         ["1. How low can the loss go?", _loss_table(losses), _prose(*_gain(design, losses))],
         ["2. What are the effects?", *_effects(design, coefficients, separating)],
-        ["3. What would squared error cost?", _prose(*_cost(precision))],
+        [
+            "3. What would squared error cost?",
+            _prose(*_cost(precision, min(design.y.sum(), (~design.y).sum()))),
+        ],
         ["4. What would more data buy?", _prose(_more_data(design, precision))],
     ]
     return "\n\n".join("\n".join(filter(None, section)) for section in sections) + "\n"
 
 
-def printable(text: str, width: int = 40) -> str:
+def printable(text: str, width: int) -> str:
     """A user's label on one line, without characters that a terminal would act on."""
     text = "".join(c if c.isprintable() else " " for c in text)
     return text if len(text) <= width else f"{text[: width // 2]}…{text[1 - width // 2 :]}"
+
+
+def short_terms(terms: list[str], width: int) -> list[str]:
+    """Printable terms. A level gets the room before its column, and look-alikes get numbers."""
+    short = []
+    for term in terms:
+        column, bracket, level = term.partition("[")
+        column = printable(column, max(width // 3, width - len(bracket + level)))
+        short.append(column + printable(bracket + level, width - len(column)))
+    return [f"{name} #{i}" if short.count(name) > 1 else name for i, name in enumerate(short)]
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.3g}%" if abs(share) < 10 else f"{share:,.0%}"
 
 
 def _prose(*sentences: str) -> str:
@@ -52,17 +69,17 @@ def _number(value: float, form: str = ".4g") -> str:
 
 
 def _span(values: "pd.Series[float]") -> str:
-    low, high = (f"{100 * value:.3g}%" for value in (values.min(), values.max()))
+    low, high = percent(values.min()), percent(values.max())
     return low if low == high else f"{low} to {high}"
 
 
 def _data(design: Design) -> list[str]:
     events, rows = int(design.y.sum()), len(design.y)
     words = [
-        f"{design.outcome!r} has {events:,} events in {rows:,} rows ({100 * events / rows:.3g}%)."
+        f"{design.outcome!r} has {events:,} events in {rows:,} rows ({percent(events / rows)})."
     ]
     if design.prevalence is not None:
-        words.append(f"They are weighted to a population rate of {100 * design.prevalence:.3g}%.")
+        words.append(f"They are weighted to a population rate of {percent(design.prevalence)}.")
     if design.rows_dropped:
         where = ", ".join(f"{count:,} in {name!r}" for name, count in design.missing.items())
         words.append(
@@ -101,19 +118,22 @@ def _gain(design: Design, losses: pd.DataFrame) -> list[str]:
         else:
             reading = ", which is indistinguishable from zero"
         words.append(
-            f"Under {name} the gain over predicting the base rate is {row['gain']:.1%} of its risk "
-            f"({row['gain_low']:.1%} to {row['gain_high']:.1%}){reading}."
+            f"Under {name} the gain over predicting the base rate is {percent(row['gain'])} of its risk "
+            f"({percent(row['gain_low'])} to {percent(row['gain_high'])}){reading}."
         )
         if row["estimator"] != row["loss"]:
-            words.append(
-                f"That is for the {_NAMES[row['estimator']]} fit, as {name} has no finite one."
+            used = (
+                "Firth's, corrected for rare events"
+                if row["estimator"] == "firth"
+                else "cross-entropy's"
             )
+            words.append(f"That loss has no finite fit, so the predictions are {used}.")
         elif row["folds_by_firth"]:
             words.append(
                 f"Firth's fit stood in for {row['folds_by_firth']} folds that had no finite fit."
             )
     if not (losses["gain_low"] > 0).any():
-        words.append("A small loss here reflects how rare the events are, not what was learned.")
+        words.append("Rare events make any loss small, so this one is no sign of learning.")
     return words
 
 
@@ -122,7 +142,8 @@ def _effects(design: Design, coefficients: pd.DataFrame, separating: list[str]) 
     if separating:
         before.append(
             f"The classes are separated by {listed(separating)}, so there is no finite "
-            "maximum-likelihood estimate for them. Use Firth's, which comes first."
+            "maximum-likelihood estimate for them. Use Firth's, which comes first. It leans "
+            "towards a rate of one half, so for a small group it can be high without any event."
         )
     estimators = list(coefficients["estimator"].unique())
     cells = [
@@ -132,7 +153,7 @@ def _effects(design: Design, coefficients: pd.DataFrame, separating: list[str]) 
         ]
         for name in estimators
     ]
-    rows = [[printable(term), *row] for term, *row in zip(design.terms, *cells, strict=True)]
+    rows = list(map(list, zip(short_terms(design.terms, 48), *cells, strict=True)))
     header = ["log odds (standard error)", *(_NAMES[name] for name in estimators)]
     if len(rows) > _TERMS_SHOWN:
         after.append(f"The coefficients table has {len(rows) - _TERMS_SHOWN} more terms.")
@@ -149,13 +170,13 @@ def _effects(design: Design, coefficients: pd.DataFrame, separating: list[str]) 
     return [_prose(*before), _aligned([header, *rows[:_TERMS_SHOWN]]), _prose(*after)]
 
 
-def _cost(precision: pd.DataFrame) -> list[str]:
+def _cost(precision: pd.DataFrame, rarer: int) -> list[str]:
     expected, observed = (precision[f"squared_error_efficiency{end}"] for end in ("", "_observed"))
     words = [
         f"If the model is right, its efficiency is {_span(expected)} by term: it would need up to "
         f"{1 / expected.min():.3g} times the data to match cross-entropy's precision."
     ]
-    if observed.notna().any():
+    if observed.notna().any() and rarer >= 50:  # with fewer, its standard errors are too small
         words.append(f"The two fits' own standard errors put it at {_span(observed)}.")
     return words
 

@@ -62,12 +62,3 @@ def solve_definite(matrix: Floats, right: Floats) -> tuple[Floats, Floats]:
 def invert_definite(matrix: Floats) -> tuple[Floats, Floats]:
     """The inverse and ln det of each matrix in a stack; NaN unless positive definite."""
     return solve_definite(matrix, np.broadcast_to(np.eye(matrix.shape[-1]), matrix.shape))
-
-
-def null_space(gram: Floats) -> Floats:
-    """Orthonormal columns that span the directions in which a design does not vary."""
-    norm = np.sqrt(np.diag(gram))
-    norm[norm == 0] = 1
-    eigenvalues, eigenvectors = np.linalg.eigh(gram / norm / norm[:, None])
-    null = eigenvectors[:, eigenvalues <= 1e-13 * eigenvalues[-1]]
-    return np.linalg.qr(null / norm[:, None])[0]

@@ -11,9 +11,15 @@ from noiselevel.numerics.points import Points
 _EXACT_HESSIAN_BUDGET = 2e8
 
 
-def leverages(points: Points, weight: Floats, inverse: Floats) -> Floats:
+def _leverages(points: Points, weight: Floats, inverse: Floats) -> Floats:
     """The diagonal of the hat matrix, given each point's weight in the inverted information."""
     return weight * np.einsum("rkm,rkm->rm", inverse @ points.design, points.design)
+
+
+def pseudo_observations(points: Points, beta: Floats, inverse: Floats) -> Floats:
+    """The weight of each outcome that, added at each point, makes Firth's fit the plain one."""
+    q, not_q = probabilities(points.logit(beta))
+    return _leverages(points, (points.positives + points.negatives) * q * not_q, inverse) / 2
 
 
 def penalised_loss(points: Points, beta: Floats) -> Local:
@@ -26,7 +32,7 @@ def penalised_loss(points: Points, beta: Floats) -> Local:
     for chunk in points.chunks():
         q, not_q = probabilities(chunk.logit(beta))
         weight = (chunk.positives + chunk.negatives) * q * not_q
-        leverage = leverages(chunk, weight, inverse)
+        leverage = _leverages(chunk, weight, inverse)
         gradient -= chunk.sum(leverage * (0.5 - q))
         if exact:
             hessian -= chunk.gram(leverage * (0.5 - 3 * q * not_q))

@@ -9,13 +9,12 @@ import numpy as np
 
 from noiselevel.numerics.arrays import Floats, Mask, probabilities
 from noiselevel.numerics.losses import SQUARED_ERROR
-from noiselevel.numerics.newton import Descent, descend, total_loss
+from noiselevel.numerics.newton import TIE, Descent, descend, keep_better, total_loss
 from noiselevel.numerics.points import Points
 
 _THRESHOLDS = 3  # the best steps that are softened into starts
 _SPANS = (2, 5, 14)  # observations on each side over which a softened step rises
 _HOPELESS = 4  # a step this many errors behind the best fit hides no better one
-_TIE = 1e-10  # a fit must beat a step by this share, or it is that step
 
 
 def local_search(points: Points, start: Floats, max_steps: int = 150) -> Descent:
@@ -46,7 +45,7 @@ def global_search(points: Points, smooth: Floats) -> tuple[Descent, Mask]:
     steps = _Steps(points)
     for value, start in steps.softened():
         search.improve(start, value < np.minimum(best.value, steps.least) + _HOPELESS * steps.unit)
-    is_step = steps.least <= best.value + _TIE * np.abs(best.value)
+    is_step = steps.least <= best.value + TIE * np.abs(best.value)
     best.value[is_step] = steps.least[is_step]
     return best, is_step
 
@@ -73,12 +72,7 @@ class _Search:
                 return
             self._seen.append(value)
         found = local_search(self._points.take(chosen), start[chosen])
-        held = self.best.value[chosen]
-        lead = np.where(found.converged & ~self.best.converged[chosen], -_TIE, _TIE) * np.abs(held)
-        better = found.value < held - lead
-        sets = np.flatnonzero(chosen)[better]
-        for old, new in zip(self.best, found, strict=True):
-            old[sets] = new[better]
+        keep_better(self.best, found, np.flatnonzero(chosen))
 
 
 def _rescaled_starts(points: Points, smooth: Floats) -> Iterator[Floats]:

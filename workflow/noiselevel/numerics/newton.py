@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from noiselevel.numerics.arrays import Floats, Mask, probabilities, solve_definite
+from noiselevel.numerics.arrays import Floats, Index, Mask, probabilities, solve_definite
 from noiselevel.numerics.losses import CROSS_ENTROPY, Loss
 from noiselevel.numerics.points import Points
 
@@ -13,6 +13,9 @@ from noiselevel.numerics.points import Points
 # step is still taken, which about squares this error.
 _TOLERANCE = 1e-7
 _ROUNDING = 1e-13
+TIE = 1e-10  # two values within this share of each other are the same minimum
+# A longer step, relative to 1 + |logit|, can strand a small group where the loss is flat.
+_LONGEST_MOVE = 4.0
 
 
 class Local(NamedTuple):
@@ -79,13 +82,10 @@ def descend(
             step, definite = _direction(here, points, beta, loss)
             decrement = -np.vecdot(here.gradient, step)
             flat = decrement <= _ROUNDING * np.abs(here.value)
-            close = definite & (decrement <= 1e4 * _TOLERANCE**2 * here.hessian[:, 0, 0])
-            move = np.full(len(beta), np.inf)
-            if (check := close | flat).any():
-                move[check] = _largest_move(points.take(check), beta[check], step[check])
+            move = _largest_move(points, beta, step)
             converged = definite & (move < _TOLERANCE)
             stuck = (
-                ~np.isfinite(decrement) | (length < 1e-30) | (may_diverge & flat & (move > 1e-3))
+                ~np.isfinite(decrement) | (length < 1e-20) | (may_diverge & flat & (move > 1e-3))
             )
 
             result.beta[active] = np.where(converged[:, None], beta + step, beta)
@@ -95,26 +95,36 @@ def descend(
             if not going.any():
                 break
             points, here = points.take(going), Local(*(part[going] for part in here))
-            active, beta, step, length, definite, decrement = (
-                part[going] for part in (active, beta, step, length, definite, decrement)
+            active, beta, step, length, definite, decrement, move = (
+                part[going] for part in (active, beta, step, length, definite, decrement, move)
             )
 
             length = np.where(definite, np.minimum(length, 1), length)
-            trial = beta + length[:, None] * step
+            taken = np.minimum(length, np.minimum(length, 1) * _LONGEST_MOVE / move)
+            trial = beta + taken[:, None] * step
             there = objective(points, trial)
             fall = here.value - there.value
             # Rounding can hide a tiny fall in the values, but not in the gradients at both
             # ends (Hager and Zhang 2005).
-            trapezoid = -length * np.vecdot(here.gradient + there.gradient, step) / 2
+            trapezoid = -taken * np.vecdot(here.gradient + there.gradient, step) / 2
             fall = np.where(np.abs(fall) <= 1e-7 * np.abs(here.value), trapezoid, fall)
-            better = fall >= 0.01 * length * decrement
+            better = fall >= 0.01 * taken * decrement
             for old, new in zip((beta, *here), (trial, *there), strict=True):
                 old[better] = new[better]
-            length *= np.where(better, 3, 0.25)
+            length = np.where(better, 3 * length, np.minimum(length, 1) / 4)
     return result
 
 
-def _direction(here: Local, points: Points, beta: Floats, loss: Loss) -> tuple[Floats, Mask]:
+def keep_better(best: Descent, found: Descent, sets: Index) -> None:
+    """Put into `best` what a search in these data sets has improved. A tie goes to convergence."""
+    held = np.nan_to_num(best.value[sets], nan=np.finfo(float).max)
+    lead = np.where(found.converged & ~best.converged[sets], -TIE, TIE) * np.abs(held)
+    better = found.value - held < -lead
+    for old, new in zip(best, found, strict=True):
+        old[sets[better]] = new[better]
+
+
+def _direction(here: Local, points: Points, beta: Floats, loss: Loss) -> tuple[Floats, Index, Mask]:
     downhill = -here.gradient[..., None]
     step, log_determinant = solve_definite(here.hessian, downhill)
     definite = np.isfinite(log_determinant)

@@ -60,6 +60,20 @@ class Points(NamedTuple):
         """Σ weight · z, with z a column of the design."""
         return np.matvec(self.design, weight)
 
+    def null_space(self) -> Floats:
+        """Orthonormal columns: the directions in which one data set's weighted points do not vary."""
+        gram = np.zeros(self.design.shape[1:2] * 2)
+        for (
+            chunk
+        ) in self.chunks():  # points count as unit vectors, so that no outlier hides the rest
+            present = chunk.positives + chunk.negatives > 0
+            gram += chunk.gram(present / np.square(chunk.design).sum(axis=1))[0]
+        norm = np.sqrt(np.diag(gram))
+        norm[norm == 0] = 1
+        eigenvalues, eigenvectors = np.linalg.eigh(gram / norm / norm[:, None])
+        null = eigenvectors[:, eigenvalues <= 1e-13 * eigenvalues[-1]]
+        return np.linalg.qr(null / norm[:, None])[0].astype(float)
+
     def gram(self, weight: Floats) -> Floats:
         """Σ weight · zz'."""
         return (self.design * weight[:, None, :]) @ self.design.mT

@@ -9,22 +9,23 @@ from noiselevel.numerics.points import Points
 
 
 def sandwich_by_class(
-    points: Points, beta: Floats, loss: Loss, fixed_counts: bool = False
+    points: Points, beta: Floats, loss: Loss, spread: Points | None = None
 ) -> Floats:
     """The parts (2, r, k, k) of the covariance that negatives and positives contribute.
 
-    Weights are frequencies. With `fixed_counts`, the design set how many of each class there are.
+    Weights are frequencies. For a design that fixed each class's count, `spread` holds the same
+    points with their weights in the variance instead.
     """
     sets, k = beta.shape
     meat, score = np.zeros((2, sets, k, k)), np.zeros((2, sets, k))
-    for chunk in points.chunks():
+    for chunk in (spread or points).chunks():
         logit = chunk.logit(beta)
         for y, weight in enumerate((chunk.negatives, chunk.positives)):
             first = loss.terms(logit, np.full_like(logit, y), np.full_like(logit, 1 - y)).first
             meat[y] += chunk.gram(weight * first * first)
             score[y] += chunk.sum(weight * first)
-    if fixed_counts:
-        counts = np.array([points.negatives.sum(axis=1), points.positives.sum(axis=1)])
+    if spread:
+        counts = np.array([spread.negatives.sum(axis=1), spread.positives.sum(axis=1)])
         meat -= score[..., None] * score[..., None, :] / counts[..., None, None]
     with np.errstate(over="ignore", invalid="ignore"):  # where a fit has run off to a step
         bread = invert_definite(total_loss(loss)(points, beta).hessian)[0]
