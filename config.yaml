@@ -32,7 +32,7 @@ scalings:
 # draws * lambda, so raise it to move the collapse. More draws take no more time.
 draws: 1e5
 
-# The budget of one noisy optimisation, spent in generations of 20. Below about 300 the
+# The budget of one noisy optimisation, spent in generations of 20. Below about 200 the
 # search ends before it has settled, even where the draws hold many positives.
 max_evaluations: 600
 

@@ -62,12 +62,12 @@ def sampler_rows(full: int = 1000, paired: int = 200) -> Iterator[list[object]]:
 def coverage_row(
     events: int, rows: int, predictors: int, slope: float, controls: int = 0
 ) -> list[object]:
-    """The share of 300 tables in which each loss's interval holds the fitted model's true risk."""
+    """The share of 400 tables in which each loss's interval holds the fitted model's true risk."""
     model = Model(rows, slope, events, 1)
     nodes, weights = np.polynomial.hermite_e.hermegauss(150)
     a, b = np.meshgrid(nodes, nodes)  # along the true direction, and across it
     p, mass, hits = expit(model.kappa + slope * a), np.outer(weights, weights) / (2 * np.pi), []
-    for _ in range(300):
+    for _ in range(400):
         x, y = full_sample(model, RNG)
         kept = y | (np.cumsum(~y) <= (controls or rows))
         frame = pd.DataFrame(
@@ -111,7 +111,7 @@ if __name__ == "__main__":
             show([*header, "Spread ratio"], sampler_rows())
         else:
             settings = [
-                (50, 2000, 1, 0),
+                (50, 2000, 2, 0),
                 (50, 2000, 3, 1),
                 (50, 2000, 3, 3),
                 (50, 1000, 10, 1),

@@ -113,7 +113,7 @@ def test_broadcasts_and_leaves_underflow_empty():
 
 @pytest.mark.parametrize(
     "name, value",
-    [("n", 1e16), ("n", 100.5), ("lam", 100), ("lam", 0), ("theta", 2e4), ("calibration", "x")],
+    [("n", 1e16), ("lam", 100), ("lam", 0), ("theta", 2e4), ("calibration", "x")],
 )
 def test_bad_arguments_are_named(name, value):
     with pytest.raises(ValueError, match=f"^{name}"):

@@ -87,6 +87,11 @@ def test_settings_that_cannot_test_a_claim_say_so(studies):
     assert {found[number] for number in (1, 2, 3, 4, 5, 8, 9)} == {"Not testable"}
 
 
+def test_a_grid_short_of_the_collapse_does_not_refute_it(studies):
+    short = {name: t[t["n"] <= 1000] if "n" in t else t for name, t in studies["usual"].items()}
+    assert verdicts(short)[2] == "Not testable"
+
+
 def test_regimes_and_numbers():
     growths = [(0, 0), (0, 0.49), (0, 0.5), (0, 1), (0.1, -3), (-0.1, 1)]
     found = [regime({"power": p, "log_power": q}) for p, q in growths]
@@ -113,6 +118,7 @@ def test_no_point_is_clipped_and_the_legend_fits(studies, study, figure):
             assert page.legends[0].get_window_extent().width < page.bbox.width
             for ax in page.axes:
                 low, high = ax.get_ylim()
+                assert any(low <= tick <= high for tick in ax.get_yticks())
                 for line in (line for line in ax.lines if line.get_transform() == ax.transData):
                     y = np.asarray(line.get_ydata(), float)
                     assert not np.any((y < low) | (y > high))

@@ -72,6 +72,14 @@ def test_monte_carlo_agrees_with_the_exact_values(loss, model, draws):
 
 
 @each_loss
+@pytest.mark.parametrize("sigma, status", [(2e-8, "ok"), (1e-12, "underflow")])
+def test_a_theta_that_rounding_hides_is_not_reported(loss, sigma, status):
+    found = exact_optimum(Model(10**12, 1, 10, sigma), loss)
+    assert found.status == status
+    assert found.theta_opt == pytest.approx(1 if status == "ok" else math.nan, 1e-6, nan_ok=True)
+
+
+@each_loss
 def test_draws_without_positives_are_a_result(loss):
     model, rng = Model(10**12, 1, 10, 1), np.random.default_rng(11)
     fixed = sample_optimum(model, risk_sampler(model, 10**5).draw(rng, 1), loss).row()

@@ -142,7 +142,7 @@ def test_an_edit_reruns_what_imports_it(folder, tmp_path):
 
 
 def test_results_without_their_records_are_not_trusted(folder):
-    shutil.rmtree(folder / ".snakemake")
+    shutil.rmtree(folder / ".snakemake/metadata")
     assert planned(folder)["replicate"] == 8
 
 
@@ -156,6 +156,7 @@ def test_what_is_removed_leaves_the_results_and_the_report(folder):
     )
 
     settings = {"scalings": SMALL["scalings"][:1]}
+    assert "No report" in run(folder, "--report", "stale.html", succeeds=False, **settings)
     assert "Fitting" not in run(folder, **settings)
     assert set(pd.read_parquet(folder / TABLES[3])["scaling"]) == {"constant"}
     assert [name for name in stable_files(folder) if "rapid" in name or "health" in name] == []

@@ -31,7 +31,7 @@ def _parser() -> argparse.ArgumentParser:
         usage="noiselevel run [-d DIR] [--profile PROFILE] [snakemake options]",
         description="Run the packaged workflow on config.yaml, by default with all cores.",
         epilog="Any other option goes to Snakemake, such as --dry-run, --cores 4, --sdm conda, "
-        "--config seed=1 or --report report.html.",
+        "--config seed=1 or --report report.html --report-after-run.",
         allow_abbrev=False,
     )
     run.add_argument(

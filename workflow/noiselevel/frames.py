@@ -47,14 +47,21 @@ def simulate_fits(
     The rows are those that the workflow stores for the same model and seed. Estimates are NaN
     unless `status` is "ok".
     """
-    model = Model(_whole("n", n), theta, lam, sigma, calibration)
+    given = {
+        "n": n,
+        "theta": theta,
+        "lam": lam,
+        "sigma": sigma,
+        "replicates": replicates,
+        "seed": seed,
+    }
+    for name, value in given.items():
+        if not isinstance(value, Real):
+            raise ValueError(f"{name} is {value!r}; it must be one number")
+        if name in ("n", "replicates", "seed") and (value % 1 != 0 or value < 0):
+            raise ValueError(f"{name} is {value!r}; it must be a whole number, not negative")
+    model = Model(int(n), theta, lam, sigma, calibration)
     if not 1 <= replicates <= _MAX_REPLICATES:
         raise ValueError(f"replicates is {replicates}; it must be from 1 to {_MAX_REPLICATES:,}")
-    blocks = fit_blocks(model, estimator, _whole("seed", seed), 0, _whole("replicates", replicates))
+    blocks = fit_blocks(model, estimator, int(seed), 0, int(replicates))
     return pd.DataFrame(join(blocks))
-
-
-def _whole(name: str, value: float) -> int:
-    if not isinstance(value, Real) or value % 1 != 0:
-        raise ValueError(f"{name} is {value!r}; it must be a whole number")
-    return int(value)

@@ -3,13 +3,15 @@ from snakemake.settings.types import DeploymentMethod
 from noiselevel.figures import STUDY_FIGURES
 from noiselevel.plan.jobs import RUN_STEP, Jobs, content_hash, megabytes, minutes, table_megabytes
 from noiselevel.plan.messages import FAILED, closing_words
-from noiselevel.plan.provenance import provenance
+from noiselevel.plan.provenance import provenance, report_category
 
 SETTINGS = load(config)
 USE_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 JOBS = Jobs(SETTINGS, USE_CONDA)
+PROVENANCE = provenance(SETTINGS, HOME, USE_CONDA)
 SCALINGS = [scaling.name for scaling in SETTINGS.scalings]
 DATASETS = {dataset.name: dataset for dataset in SETTINGS.datasets}
+TABLE_MB = 0.003 * SETTINGS.models * SETTINGS.repeats  # optima.csv, once read
 CELL = "results/work/cells/{scaling}/n{n}"
 CELL_TABLES = ["population", "noise_at_truth", "optima", "collapse", "performance"]
 

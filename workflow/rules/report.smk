@@ -51,7 +51,7 @@ rule draw:
     conda:
         "../../envs/draw.yaml"
     resources:
-        mem_mb=megabytes(350),
+        mem_mb=megabytes(250 + 10 * min(SETTINGS.cases, 16) + TABLE_MB),
         disk_mb=megabytes(100),
         runtime=minutes(2 + SETTINGS.cases * len(SCALINGS)),
     params:
@@ -96,7 +96,7 @@ rule judge:
     conda:
         "../../envs/judge.yaml"
     resources:
-        mem_mb=megabytes(200),
+        mem_mb=megabytes(150 + TABLE_MB),
         disk_mb=megabytes(10),
         runtime=minutes(2 + 0.1 * SETTINGS.cases * len(SCALINGS)),
     params:
@@ -110,6 +110,7 @@ rule judge:
 RESULTS = [
     *rules.judge.output,
     *rules.tabulate_replicates.output,
+    *rules.rescale.output,
     *tables(*CELL_TABLES),
     *expand(
         "results/figures/{name}.{format}", name=[*SCALINGS, *STUDY_FIGURES], format=["pdf", "png"]
@@ -123,7 +124,9 @@ rule record:
         RESULTS,
     output:
         report(
-            "results/provenance.json", caption="../report/provenance.rst", category="5. Provenance"
+            "results/provenance.json",
+            caption="../report/provenance.rst",
+            category=lambda wildcards, output: report_category(output[0], PROVENANCE),
         ),
     log:
         "results/logs/record.log",
@@ -135,9 +138,7 @@ rule record:
         disk_mb=megabytes(1),
         runtime=minutes(1),
     params:
-        job=lambda wildcards: JOBS.call(
-            "record", dataset_files=DATASET_FILES, **provenance(SETTINGS, HOME, USE_CONDA)
-        ),
+        job=lambda wildcards: JOBS.call("record", dataset_files=DATASET_FILES, **PROVENANCE),
     message:
         "Recording the settings and versions"
     shell:

@@ -2,7 +2,7 @@
 # with them, and then everything is made again rather than trusted.
 rule open_records:
     output:
-        touch(".snakemake/noiselevel.records"),
+        touch(".snakemake/metadata/noiselevel.records"),
     log:
         "results/logs/open_records.log",
     localrule: True

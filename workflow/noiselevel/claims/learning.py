@@ -25,6 +25,8 @@ def _slow_rescues(e: Evidence) -> Finding:
     unscaled = e.other("constant")
     slow = e.rows("population")["log10_se_theta"].to_numpy()
     constant = e.last("population", scaling=unscaled)
+    if e.last("population")["sigma"] <= constant["sigma"]:
+        raise Untestable("At the largest n, the slow σ_n does not exceed the constant one.")
     lower, falling = slow[-1] < constant["log10_se_theta"] + np.log10(0.9), slow[-1] < slow[-2]
     fits = [
         e.last("performance", scaling=s, estimator="cross_entropy") for s in (e.scaling, unscaled)
@@ -88,6 +90,8 @@ def _harder(e: Evidence) -> Finding:
     runs = [select(_fresh_runs(e, positives=10), loss=loss) for loss in _LOSSES]
     if len(runs[0]) < 5:
         raise Untestable("It needs five searches whose draws expect ten positives or more.")
+    if max(rows["evaluations"].max() for rows in runs) < 200:
+        raise Untestable("It needs a budget of 200 evaluations, for the searches to settle.")
     errors = [(rows["theta_opt"] - e.theta).abs().median() for rows in runs]
     failures = [int((rows["status"] != "ok").sum()) for rows in runs]
     evaluations = [rows["evaluations"].mean() for rows in runs]

@@ -7,6 +7,7 @@ from noiselevel.claims.evidence import (
     FAILS,
     HOLDS,
     PARTLY,
+    UNTESTED,
     Claim,
     Evidence,
     Finding,
@@ -65,12 +66,13 @@ def _collapses(e: Evidence) -> Finding:
     fresh = e.rows("optima", loss="squared_error", method="fresh_draws")
     astray = (fresh["log10_lambda_opt"] - np.log10(e.lam)).abs().groupby(fresh["n"]).median() > 1
     seen = [n for n in onsets.values() if n]
+    reached = e.last("population")["n"] >= 10 * min(onsets) * e.lam
     if len(set(onsets.values())) > 1:
         closing = "The collapse moves with the number of draws, so it belongs to the method."
     else:
         closing = "This grid cannot test whether the collapse moves with the number of draws."
     return Finding(
-        "Only under Monte Carlo" if seen else FAILS,
+        "Only under Monte Carlo" if seen else FAILS if reached else UNTESTED,
         f"The exact λ_opt equals λ at all {len(exact)} sample sizes with an optimum, to a relative "
         f"{_bound(np.abs(10**shift - 1).max())}. On a fixed sample it collapses "
         + "; ".join(f"{_from(n)} with {size(draws)} draws" for draws, n in onsets.items())
@@ -181,7 +183,8 @@ CLAIMS = [
         2,
         "Unscaled, λ_opt goes to 0",
         "λ_opt has collapsed when it is below λ/100. The claim holds if the exact λ_opt collapses, "
-        "and only under Monte Carlo if at least half of the fixed samples do, from some n onwards.",
+        "and only under Monte Carlo if at least half of the fixed samples do, from some n onwards. "
+        "Ruling that out takes an n of ten times draws × λ.",
         ("{}", "collapse"),
         _collapses,
         "constant",

@@ -49,7 +49,7 @@ def judge(tables: Tables, scalings: list[dict[str, Any]]) -> list[Verdict]:
     verdicts = []
     for claim in CLAIMS:
         if claim.scope in ("pooled", "once"):
-            names = list(regimes)[:1]
+            names = [min(regimes, key=lambda name: regimes[name] != "constant")]
         else:
             names = [name for name, kind in regimes.items() if claim.scope in (kind, "each")]
         figures = [f for figure in claim.figures for f in (names if figure == "{}" else [figure])]

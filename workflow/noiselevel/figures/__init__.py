@@ -8,6 +8,6 @@ STUDY_FIGURES = {
     "error": ["performance", "population"],
     "coverage": ["performance"],
     "statuses": ["performance"],
-    "rescaling": ["population", "best_s", "se_map"],
+    "rescaling": ["population", "se_map"],
     "convexity": ["loss_curves", "loss_surfaces"],
 }

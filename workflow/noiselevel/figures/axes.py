@@ -21,17 +21,19 @@ def power_label(log10: float) -> str:
     digits = f"{10 ** (log10 - power):.4g}"
     if -2 <= power <= 1 or (digits != "1" and abs(power) <= 3):
         return f"${10**log10:.4g}$"
-    if abs(power) >= 10**5:  # such ticks fall on powers of ten alone
-        return f"$10^{{{'-' * (power < 0)}10^{{{math.log10(abs(power)):.0f}}}}}$"
+    if abs(power) >= 10**5:  # such ticks have two digits at most
+        lead, _, places = f"{power:.1e}".replace(".0", "").partition("e")
+        lead = lead.removesuffix("1") if lead in ("1", "-1") else rf"{lead}\times"
+        return f"$10^{{{lead}10^{{{int(places)}}}}}$"
     return f"$10^{{{power}}}$" if digits == "1" else rf"${digits}\times10^{{{power}}}$"
 
 
-def n_axis(ax: Axes, n: ArrayLike) -> None:
+def n_axis(ax: Axes, n: ArrayLike, columns: int) -> None:
     """An x axis on which n is plotted as log10 n."""
     logs = np.log10(np.asarray(n, dtype=float))
     low, high = logs.min() - 0.45, logs.max() + 0.45
     powers = range(math.ceil(low), math.floor(high) + 1)
-    ticks = list(powers[:: 1 + len(powers) // 7]) or [logs.min()]
+    ticks = list(powers[:: 1 + len(powers) // (7 if columns < 4 else 5)]) or [logs.min()]
     ax.set_xticks(ticks, [power_label(tick) for tick in ticks])
     ax.set_xticks(powers, minor=True)
     ax.set_xlim(low, high)
@@ -77,20 +79,21 @@ def decades_axis(
     zero_row, floor, ceiling = inverse(
         np.array([bottom - 2.2 * margin, bottom - (3.2 if zero else 1) * margin, top + margin])
     )
+    lowest = inverse(np.array([bottom - margin]))[0]  # above the row of zeros
     ax.set_yscale("function", functions=(forward, inverse))
     ax.set_ylim(floor, ceiling)
     sizes = [*(10.0**power for power in range(12, 0, -1)), 20, 50, 30, 15, 5, 3, 2]
     far = [sign * size for size in sizes for sign in (-1, 1)]
+    far += [float(f"{end:.2g}") // 1 for end in (least, most)]
     ticks = _spaced(
         ax,
         [zero_row] * zero
         + _even_ticks(low - margin / 2, high + margin / 2)
-        + [tick for tick in far if least <= tick < low or high < tick <= most],
+        + [tick for tick in far if lowest < tick < ceiling and not low <= tick <= high],
         gap,
     )
     ax.set_yticks(ticks, ["$0$" if zero and t == zero_row else power_label(t) for t in ticks])
-    floor = inverse(np.array([bottom - margin]))[0]  # the row of zeros is not shaded
-    for edge, end, compressed in ((low, floor, least < low), (high, ceiling, most > high)):
+    for edge, end, compressed in ((low, lowest, least < low), (high, ceiling, most > high)):
         if compressed:
             ax.axhspan(edge, end, color=SHADE, lw=0, zorder=0, gid="compressed")
     return float(zero_row)

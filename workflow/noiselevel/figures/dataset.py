@@ -56,7 +56,7 @@ def _loss(ax: Axes, row: "pd.Series[float]") -> None:
         )
     else:  # the gain is paired row by row, so the interval above says little about it
         ax.set_title(
-            f"gain {percent(row['gain'])} ({percent(row['gain_low'])} to {percent(row['gain_high'])})"
+            "gain {} ({} to {})".format(*map(percent, row[["gain", "gain_low", "gain_high"]]))
         )
     ax.set_yticks([0, 1, 2], ["cross-validated", "best in sample", "base rate"])
     ax.set(ylim=(-0.6, 2.6), xlabel=_UNITS[str(row["loss"])])

@@ -16,6 +16,15 @@ from noiselevel.tables import MODEL, Tables, select
 
 # Dividing by the normal's quartile puts a median error on a standard error's scale.
 _MEASURES = {"rmse": ("RMSE", 1), "median_absolute_error": ("median error / 0.674", 0.6745)}
+_LINES = {
+    name: {
+        "color": ESTIMATORS[name]["color"],
+        "lw": 0.9,
+        "ls": dash,
+        "label": f"asymptotic SE, {ESTIMATORS[name]['label']}",
+    }
+    for name, dash in (("cross_entropy", "-"), ("squared_error", "--"))
+}
 
 
 def pages(tables: Tables) -> list[Page]:
@@ -48,10 +57,7 @@ def _page(tables: Tables) -> Figure:
             intervals(ax, own, (value - half, value, value + half))
             for estimator, line in theory.items():
                 mine = select(own, estimator=estimator)
-                marks.line(ax, mine, line[mine.index], color=ESTIMATORS[estimator]["color"], lw=0.8)
-    lines = [
-        key(color=look["color"], lw=0.8, label=f"asymptotic SE, {look['label']}")
-        for look in map(ESTIMATORS.__getitem__, theory)
-    ]
+                marks.line(ax, mine, line[mine.index], **_LINES[estimator])
+    lines = [key(**look) for look in _LINES.values()]
     legend(figure, [*interval_keys(), *compression_keys(grid.flat), *lines], 3)
     return figure

@@ -1,6 +1,8 @@
 """Pages: one for each pair of θ and λ, so that each stays legible at page width."""
 
 import io
+import math
+import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -25,7 +27,7 @@ def by_pair(draw: Callable[[Tables], Figure], tables: Tables, across: bool = Fal
     """A page for each θ and λ. With the scalings `across`, more pages when they do not fit."""
     leading = next(table for table in tables.values() if "theta" in table)
     names = leading["scaling"].unique()
-    size = _ACROSS if across else len(names)
+    size = math.ceil(len(names) / (math.ceil(len(names) / _ACROSS) if across else 1))
 
     def page(theta: float, lam: float, start: int) -> Figure:
         narrowed = only(tables, theta=theta, **{"lambda": lam})
@@ -61,11 +63,11 @@ def against_n(
     grid: NDArray[Any] = figure.subplots(
         len(rows), len(columns), sharex=True, squeeze=False, **options
     )
-    n_axis(grid[0, 0], n)
+    n_axis(grid[0, 0], n, len(columns))
     for ax, label in zip(grid[:, 0], rows, strict=True):
         ax.set_ylabel(label)
     for top, bottom, title in zip(grid[0], grid[-1], columns, strict=True):
-        top.set_title(title)
+        top.set_title(textwrap.fill(title, 84 // len(columns)))
         bottom.set_xlabel(N_LABEL)
     figure.align_ylabels()
     return grid

@@ -48,7 +48,9 @@ def _page(tables: Tables) -> Figure:
             norm=norm,
             extend="both",
         )
-        best = own["best_s"]
+        # Below the map the error only grows.
+        ax.fill_between(np.log10(heights.columns), 1e-300, heights.index[0], color=greys(1.0), lw=0)
+        best = own["se_map"].drop_duplicates("n")
         marks.line(ax, best, best["best_s"], zorder=4, **_BEST)
         marks.line(ax, best, best["sqrt_2_log_n_over_lambda"], zorder=4, **_THRESHOLD)
         for name, look in looks.items():

@@ -90,9 +90,7 @@ def _column(axes: list[Axes], tables: Tables) -> None:
     for ax, value in ((lambda_opt, log_lambda), (theta_opt, theta), (positives, log_lambda)):
         ax.axhline(value, zorder=1, **_TRUTH)
     _statuses(status, optima)
-    if (horizon := _horizon(population, sampled["draws"].iloc[0])) is not None:
-        for ax in axes[:-1]:
-            ax.axvline(horizon, zorder=1, **marks.HORIZON)
+    _horizon(axes[:-1], population, sampled["draws"].iloc[0])
 
 
 def _optima(
@@ -125,12 +123,13 @@ def _statuses(ax: Axes, optima: pd.DataFrame) -> None:
     ax.set_ylim(-0.6, len(labels) - 0.4)
 
 
-def _horizon(population: pd.DataFrame, draws: int) -> float | None:
-    """log10 of the n at which the draws expect one positive, read off between grid points."""
+def _horizon(axes: list[Axes], population: pd.DataFrame, draws: int) -> None:
+    """Mark the n at which the draws expect one positive, read off between grid points."""
     log_n = np.log10(population["n"].to_numpy(float))
     in_draws = population["log10_expected_positives"].to_numpy() - log_n + np.log10(draws)
-    if in_draws[-1] > 1e-6:
-        return None
-    if in_draws[0] < -1e-6:  # past it from the start
-        return float(log_n[0] - 0.35)
-    return float(np.interp(0, -np.minimum.accumulate(in_draws), log_n))
+    if in_draws[0] < -1e-6:
+        axes[0].set_title(f"{axes[0].get_title()}\n(draws expect under one positive throughout)")
+    elif in_draws[-1] < 1e-6:
+        horizon = float(np.interp(0, -np.minimum.accumulate(in_draws), log_n))
+        for ax in axes:
+            ax.axvline(horizon, zorder=1, **marks.HORIZON)

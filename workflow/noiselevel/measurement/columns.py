@@ -114,9 +114,9 @@ def _categories(text: Column) -> Column:
         plain = labels.str.fullmatch(r"[-+]?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?")
         odd = labels[~numeric] if not numeric.all() else labels[~plain]
         raise TableError(
-            f"{_place(text[text.isin(odd if len(odd) else labels)])} among numbers or dates. Leave a "
-            "missing value empty, write numbers in one plain form without units or thousands "
-            "separators, give categories names, and write dates as 2024-12-31"
+            f"{_place(text[text.isin(odd if len(odd) else labels)])} among numbers or dates. "
+            "Leave a missing value empty, write numbers in one plain form without units or "
+            "thousands separators, give categories names, and write dates as 2024-12-31"
         )
     if set(labels.str.lower()) <= set(_TRUTH):
         text = text.str.lower()

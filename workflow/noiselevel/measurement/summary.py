@@ -118,8 +118,8 @@ def _gain(design: Design, losses: pd.DataFrame) -> list[str]:
         else:
             reading = ", which is indistinguishable from zero"
         words.append(
-            f"Under {name} the gain over predicting the base rate is {percent(row['gain'])} of its risk "
-            f"({percent(row['gain_low'])} to {percent(row['gain_high'])}){reading}."
+            f"Under {name} the gain over predicting the base rate is {percent(row['gain'])} of "
+            f"its risk ({percent(row['gain_low'])} to {percent(row['gain_high'])}){reading}."
         )
         if row["estimator"] != row["loss"]:
             used = (

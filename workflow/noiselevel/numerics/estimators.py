@@ -96,10 +96,9 @@ def _firth(points: Points) -> Solution:
     # An outlier's information can make a second minimum, at a slope that keeps it in doubt.
     if max(points.design.max(), -points.design.min()) > _OUTLIER:
         tamed = points._replace(design=points.design.clip(-_OUTLIER, _OUTLIER))
-        for start in (_minimise(penalised_loss, tamed, _flat), _cross_entropy(points).descent):
-            other = descend(penalised_loss, points, start.beta)
-            other.value[~other.converged] = np.inf
-            keep_better(found, other, np.arange(len(other.value)))
+        other = descend(penalised_loss, points, _minimise(penalised_loss, tamed, _flat).beta)
+        other.value[~other.converged] = np.inf
+        keep_better(found, other, np.arange(len(other.value)))
     covariance = invert_definite(expected_hessian(points, found.beta))[0]
     return Solution(found, covariance, np.zeros_like(found.converged))
 

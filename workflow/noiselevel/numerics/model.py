@@ -21,8 +21,8 @@ class Model:
     calibration: str = "exact"
 
     def __post_init__(self) -> None:
-        if not (2 <= self.n <= MAX_N and self.n == int(self.n)):
-            raise ValueError(f"n is {self.n}; it must be a whole number from 2 to {MAX_N:g}")
+        if not 2 <= self.n <= MAX_N:
+            raise ValueError(f"n is {self.n}; it must be from 2 to {MAX_N:g}")
         if not 0 < self.lam < self.n:
             raise ValueError(f"lam is {self.lam}; it must lie strictly between 0 and n = {self.n}")
         if not 0 < self.sigma < math.inf:
@@ -33,7 +33,8 @@ class Model:
             raise ValueError(
                 f"calibration is {self.calibration!r}; choose from {', '.join(CALIBRATIONS)}"
             )
-        object.__setattr__(self, "n", int(self.n))
+        if self.n % 1 == 0:  # so that 1e3 and 1000 name the same streams and rows
+            object.__setattr__(self, "n", int(self.n))
 
     @property
     def slope(self) -> float:

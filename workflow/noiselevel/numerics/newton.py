@@ -124,7 +124,7 @@ def keep_better(best: Descent, found: Descent, sets: Index) -> None:
         old[sets[better]] = new[better]
 
 
-def _direction(here: Local, points: Points, beta: Floats, loss: Loss) -> tuple[Floats, Index, Mask]:
+def _direction(here: Local, points: Points, beta: Floats, loss: Loss) -> tuple[Floats, Mask]:
     downhill = -here.gradient[..., None]
     step, log_determinant = solve_definite(here.hessian, downhill)
     definite = np.isfinite(log_determinant)

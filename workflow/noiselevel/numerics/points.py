@@ -61,7 +61,7 @@ class Points(NamedTuple):
         return np.matvec(self.design, weight)
 
     def null_space(self) -> Floats:
-        """Orthonormal columns: the directions in which one data set's weighted points do not vary."""
+        """Orthonormal columns: directions in which one data set's weighted points do not vary."""
         gram = np.zeros(self.design.shape[1:2] * 2)
         for (
             chunk

@@ -1,6 +1,7 @@
 """What a run records about itself."""
 
 import hashlib
+import json
 from pathlib import Path
 from typing import Any
 
@@ -33,3 +34,14 @@ def provenance(settings: Settings, home: Path, use_conda: bool) -> dict[str, Any
         "packages": versions("snakemake", *([] if use_conda else sorted(libraries))),
         "conda_environments": environments,
     }
+
+
+def report_category(file: str, current: dict[str, Any]) -> str:
+    """Snakemake asks for this only when it makes a report, which it would do from stale files."""
+    recorded = json.loads(Path(file).read_text())
+    if any(recorded[part] != current[part] for part in ("settings", "code")):
+        raise SystemExit(
+            "No report was made: the results come from other settings or code. Give the run's own "
+            "options, or add --report-after-run to bring the results up to date first."
+        )
+    return "5. Provenance"

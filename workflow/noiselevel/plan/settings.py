@@ -128,9 +128,13 @@ class Settings(_Strict):
         return len(self.theta) * len(self.lam) * len(self.calibrations)
 
     @property
+    def models(self) -> int:
+        return self.cases * len(self.sample_sizes) * len(self.scalings)
+
+    @property
     def fits(self) -> int:
         """Replicates in all, times the three estimators."""
-        return 3 * self.replicates * self.cases * len(self.sample_sizes) * len(self.scalings)
+        return 3 * self.replicates * self.models
 
     def batches(self) -> list[tuple[int, int]]:
         """Ranges of replicates that double up to `batch_size`.
@@ -198,7 +202,9 @@ def load(config: Mapping[str, Any]) -> Settings:
 
 def _explain(problem: ErrorDetails) -> str:
     place = problem["loc"]
-    key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place)[1:]
+    key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place).lstrip(
+        "."
+    )
     reason = problem["msg"].removeprefix("Value error, ").replace("Input", "it")
     if problem["type"] == "extra_forbidden":
         entries: dict[int | str, type[BaseModel]] = {"scalings": Scaling, "datasets": Dataset}

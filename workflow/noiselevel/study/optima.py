@@ -70,6 +70,8 @@ def exact_optimum(model: Model, loss: Loss) -> Optimum:
     if not found.converged[0]:
         return Optimum("not_converged", log10_noise_at_truth=at_truth)
     at_centre, slope = sign * found.beta[0]
+    if max(abs(slope), model.sigma) < 1e-8:  # the slope's rounding error would show in slope/σ
+        return Optimum("underflow", log10_noise_at_truth=at_truth)
     kappa = at_centre - slope * centre
     level = log10_true_noise(model, kappa, slope, loss)
     return Optimum(

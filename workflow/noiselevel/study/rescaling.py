@@ -36,9 +36,12 @@ def map_rows(sample_sizes: list[int], lam: float, calibration: str) -> Iterator[
     if low == high:
         low, high = (low, 10 * low) if low < 10**14 else (max(low // 10, int(lam) + 1), low)
     for n in sorted({round(n) for n in np.geomspace(low, high, 21)}):
-        for slope in np.geomspace(0.1, MAX_SLOPE, 51).tolist():
+        best = best_slope(n, lam, calibration)
+        for slope in np.geomspace(0.01, MAX_SLOPE, 61).tolist():
             yield {
                 "n": n,
                 "s": slope,
                 "log10_relative_se": log10_relative_se(n, lam, calibration, slope),
+                "best_s": best["best_s"],
+                "sqrt_2_log_n_over_lambda": best["sqrt_2_log_n_over_lambda"],
             }
