@@ -35,7 +35,7 @@ rule summarize:
     conda:
         "../../envs/summarize.yaml"
     resources:
-        mem_mb=megabytes(200 + 2.5e-4 * SETTINGS.replicates),
+        mem_mb=megabytes(150 + 3.2e-4 * SETTINGS.replicates),
         disk_mb=megabytes(1 + 2e-4 * SETTINGS.cases * SETTINGS.replicates),
         runtime=minutes(2 + 1e-5 * SETTINGS.cases * SETTINGS.replicates),
     params:

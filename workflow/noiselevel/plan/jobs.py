@@ -17,7 +17,9 @@ from noiselevel.plan.fingerprint import fingerprint, step_libraries
 from noiselevel.plan.settings import Settings
 
 # Paths travel in the environment, so that moving the checkout does not look like new code.
+# The padding stops glibc from returning NumPy's temporaries to the system and faulting them back.
 RUN_STEP = (
+    "MALLOC_TOP_PAD_=16777216 "
     'PYTHONPATH="$NOISELEVEL_PATH" "$NOISELEVEL_PYTHON" $NOISELEVEL_FLAGS -m noiselevel.steps '
     "{params.job:q} --inputs {input:q} --outputs {output:q} > {log:q} 2>&1"
 )
