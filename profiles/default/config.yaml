@@ -2,4 +2,3 @@
 rerun-incomplete: true
 show-failed-logs: true
 quiet: [host, reason]
-report-stylesheet: report.css
