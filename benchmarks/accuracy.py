@@ -64,14 +64,15 @@ def coverage_row(
 ) -> list[object]:
     """The share of 400 tables in which each loss's interval holds the fitted model's true risk."""
     model = Model(rows, slope, events, 1)
+    rng = np.random.default_rng(controls) if controls else RNG
     nodes, weights = np.polynomial.hermite_e.hermegauss(150)
     a, b = np.meshgrid(nodes, nodes)  # along the true direction, and across it
     p, mass, hits = expit(model.kappa + slope * a), np.outer(weights, weights) / (2 * np.pi), []
     for _ in range(400):
-        x, y = full_sample(model, RNG)
+        x, y = full_sample(model, rng)
         kept = y | (np.cumsum(~y) <= (controls or rows))
         frame = pd.DataFrame(
-            np.column_stack([x[kept], RNG.normal(size=(kept.sum(), predictors - 1))])
+            np.column_stack([x[kept], rng.normal(size=(kept.sum(), predictors - 1))])
         )
         result = noiselevel.measure(
             frame.assign(y=y[kept]), "y", prevalence=events / rows if controls else None
@@ -117,6 +118,7 @@ if __name__ == "__main__":
                 (50, 1000, 10, 1),
                 (200, 2000, 3, 1),
                 (50, 20_000, 3, 1, 500),
+                (50, 10_000, 3, 2, 200),
             ]
             header = [
                 "Events",

@@ -172,6 +172,21 @@ def test_case_control_errors_match_the_two_by_two_table():
         )
 
 
+def test_few_controls_cannot_vouch_for_the_region_of_the_cases():
+    frame = simulated(20_000, intercept=-7, slopes=(2, 0))
+    sample = frame[frame["y"] | (frame.index < 100)]
+    result = measure(sample, "y", prevalence=frame["y"].mean())
+    row = result.losses.iloc[1]
+    q = expit(
+        sm.add_constant(frame[["a", "b"]]) @ of(result, row["estimator"])["estimate"].to_numpy()
+    )
+    assert (
+        row["cross_validated_low"]
+        < brier_score_loss(frame["y"], q) ** 0.5
+        < row["cross_validated_high"]
+    )
+
+
 def test_efficiency_approaches_the_population_value():
     theory = noiselevel.population(n=2e4, theta=1, lam=4e3, sigma=1).iloc[0]
     found = measure(

@@ -66,7 +66,7 @@ def analyse(design: Design, progress: Progress) -> Measurement:
     held_out = {}
     if min(design.y.sum(), (~design.y).sum()) >= validation.FOLDS:
         for name in dict.fromkeys(models.values()):
-            held_out[name] = validation.cross_validate(design, name, progress)
+            held_out[name] = validation.cross_validate(design, name, fitted[name], progress)
     losses = pd.DataFrame(
         validation.loss_row(design, LOSSES[name], fitted[name], held_out.get(model))
         | {"estimator": model, "folds_by_firth": held_out[model].folds_by_firth if held_out else 0}

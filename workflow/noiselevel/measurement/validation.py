@@ -24,9 +24,12 @@ FOLDS = 10  # also the fewest events, so that every fold has one
 class HeldOut(NamedTuple):
     logit: Floats  # for each row, from the fit without its fold
     folds_by_firth: int
+    in_sample: Floats  # for each row, from the fit to all rows
 
 
-def cross_validate(design: Design, estimator: str, progress: Callable[[str], None]) -> HeldOut:
+def cross_validate(
+    design: Design, estimator: str, whole: Fitted, progress: Callable[[str], None]
+) -> HeldOut:
     """Folds are stratified by outcome. Where a fold has no finite fit, Firth's stands in."""
     points, rng = design.points, np.random.default_rng(0)
     fold = np.empty(len(design.y), int)
@@ -43,7 +46,7 @@ def cross_validate(design: Design, estimator: str, progress: Callable[[str], Non
         if fits.status[0] != "ok":
             raise TableError(f"no fit converged in fold {number + 1}; try fewer predictors")
         logit[~train] = points.logit(fits.beta)[0, ~train]
-    return HeldOut(logit, by_firth)
+    return HeldOut(logit, by_firth, points.logit(whole.fits.beta)[0])
 
 
 def _mean(design: Design, values: Floats) -> tuple[float, float]:
@@ -79,7 +82,16 @@ def loss_row(design: Design, loss: Loss, fitted: Fitted, held_out: HeldOut | Non
         risk, error = _mean(design, at_fit)
         gain = 1 - risk / base
         gain_error = _mean(design, (at_fit - (1 - gain) * at_base) / base)[1]  # a ratio's error
-    stretch = math.exp(Z95 * error / risk)  # on the log scale, since a few events skew the mean
+        if design.prevalence is not None:
+            # With the number of events fixed, two errors that the rows' spread misses come to
+            # matter: the fit's own instability, and a control where only cases were sampled.
+            optimism = risk - _mean(design, np.exp(loss.log_value(sign * held_out.in_sample)))[0]
+            unseen = np.exp(loss.log_value(held_out.logit[design.y])).max() / (~design.y).sum()
+            extra = math.hypot(optimism, (1 - design.prevalence) * unseen)
+            error, gain_error = math.hypot(error, extra), math.hypot(gain_error, extra / base)
+    stretch = np.exp(
+        min(Z95 * error / risk, 50)
+    )  # on the log scale, since a few events skew the mean
     risks = {
         "base_rate": base,
         "in_sample": least,
