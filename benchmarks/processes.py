@@ -20,11 +20,11 @@ def watch(
         with suppress(psutil.Error, OSError):  # a process may end at any moment
             for member in [process, *process.children(recursive=True)]:
                 name = label(member.cmdline())
-                # The kernel's own high-water mark, which sampling cannot miss.
+                # The kernel's own high-water mark, which holds between samples.
                 for line in Path(f"/proc/{member.pid}/status").read_text().splitlines():
                     if line.startswith("VmHWM"):
                         peaks[name] = max(peaks[name], int(line.split()[1]) * 1024 / 1e6)
-        time.sleep(0.1)
+        time.sleep(0.25)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
     return time.perf_counter() - start, peaks

@@ -84,8 +84,12 @@ def test_symmetry_in_theta(calibration):
 @pytest.mark.parametrize("calibration", CALIBRATIONS.values(), ids=CALIBRATIONS)
 def test_calibration_round_trip(calibration):
     models = anywhere(400, seed=2)
-    for n, lam, slope in zip(models["n"], models["lam"], models["sigma"], strict=True):
-        kappa = calibration.kappa(slope, math.log(lam / (n - lam)))
+    kappas = calibration.kappa(
+        models["sigma"], np.log(models["lam"] / (models["n"] - models["lam"]))
+    )
+    for n, lam, slope, kappa in zip(
+        models["n"], models["lam"], models["sigma"], kappas, strict=True
+    ):
         error = calibration.log_rate(slope, kappa) - math.log(lam / n)
         assert abs(error) < 1e-11 + 1e-15 * abs(kappa)
 

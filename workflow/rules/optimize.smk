@@ -78,7 +78,7 @@ rule survey:
     conda:
         "../../envs/survey.yaml"
     resources:
-        mem_mb=megabytes(250),
+        mem_mb=megabytes(270),
         disk_mb=megabytes(10),
         runtime=minutes(5),
     params:

@@ -10,61 +10,58 @@ from typing import NamedTuple
 
 import numpy as np
 
-from noiselevel.numerics.arrays import softplus
-from noiselevel.numerics.quadrature import Nodes, log_nodes
+from noiselevel.numerics.arrays import Floats, softplus
+from noiselevel.numerics.quadrature import AROUND_PEAK, LOG_SQRT_2PI, SPIKE, panels, spike_edges
 
 
 class Calibration(NamedTuple):
-    kappa: Callable[[float, float], float]  # (slope, log odds) -> κ
+    # (slopes, log odds) -> κ, for many lines at once: a noisy search calibrates thousands.
+    kappa: Callable[[Floats, Floats], Floats]
     log_rate: Callable[[float, float], float]  # (slope, κ) -> ln(λ/n)
 
 
-def _log_expit(log_odds: float) -> float:
-    return min(log_odds, 0) - math.log1p(math.exp(-abs(log_odds)))
-
-
-def _log_rate_and_derivative(nodes: Nodes, shift: float = 0) -> tuple[float, float]:
-    """ln E[p] with `shift` added to the nodes' κ, and its derivative in κ, E[w]/E[p]."""
-    logit = nodes.logit + shift
-    log_not_p = -softplus(logit)
-    log_positive = nodes.log_weight - softplus(-logit)
-    top = log_positive.max()
-    positive = np.exp(log_positive - top)
-    total = positive.sum()
-    return nodes.log_scale + top + math.log(total), positive @ np.exp(log_not_p) / total
+def _log_rate_and_derivative(slope: Floats, kappa: Floats) -> tuple[Floats, Floats]:
+    """ln E[p] and its derivative in κ, E[w]/E[p], for slope ≥ 0 and E[p] up to about 1/2."""
+    centre = np.clip(-kappa / np.maximum(slope, 1e-100), -slope, slope)  # where φ·p peaks
+    at_centre = kappa + slope * centre
+    even = np.broadcast_to(AROUND_PEAK, (len(slope), len(AROUND_PEAK)))
+    edges = np.sort(np.hstack([even, spike_edges(slope, at_centre, AROUND_PEAK[-1], SPIKE)]))
+    offset, weight = panels(edges[:, np.diff(edges, append=np.inf).any(axis=0)], order=16)
+    logit = at_centre[:, None] + slope[:, None] * offset
+    log_p = -softplus(-logit)
+    log_positive = log_p - offset * (centre[:, None] + offset / 2)
+    top = log_positive.max(axis=1)
+    positive = weight * np.exp(log_positive - top[:, None])
+    total = positive.sum(axis=1)
+    log_rate = top + np.log(total) - centre**2 / 2 - LOG_SQRT_2PI
+    return log_rate, np.vecdot(positive, np.exp(log_p - logit)) / total
 
 
 def exact_log_rate(slope: float, kappa: float) -> float:
     """ln E[p]."""
-    if kappa > 0:  # integrate the rarer class, whose mass the nodes are centred on
+    if kappa > 0:  # integrate the rarer class
         return math.log1p(-math.exp(exact_log_rate(slope, -kappa)))
-    return float(_log_rate_and_derivative(log_nodes(abs(slope), kappa, max_power=1))[0])
+    return float(_log_rate_and_derivative(np.array([abs(slope)]), np.array([kappa]))[0][0])
 
 
-def exact_kappa(slope: float, log_odds: float) -> float:
+def exact_kappa(slope: Floats, log_odds: Floats) -> Floats:
     """Solve E[p] = λ/n by Newton's method, which is safe as ln E[p] is concave in κ."""
-    if log_odds > 0:
-        return -exact_kappa(slope, -log_odds)
-    if log_odds == 0 or slope == 0:
-        return log_odds
-    target = _log_expit(log_odds)
+    slope, target = np.abs(slope), -softplus(np.abs(log_odds))  # for the rarer class
     # Start from the closer of two limits: expit as exp, and expit as a step.
-    as_step = math.hypot(slope, 1.8) * NormalDist().inv_cdf(math.exp(max(target, -700)))
-    kappa = max(lognormal_kappa(slope, log_odds), as_step if slope**2 > -target else -math.inf)
-    nodes_at = math.inf
+    kappa = target - slope**2 / 2
+    quantile = np.array([NormalDist().inv_cdf(rate) for rate in np.exp(np.maximum(target, -700))])
+    kappa = np.where(slope**2 > -target, np.maximum(kappa, np.hypot(slope, 1.8) * quantile), kappa)
     for _ in range(100):
-        if abs(kappa - nodes_at) > 1:  # nodes serve as long as the spike stays near their finest
-            nodes, nodes_at = log_nodes(abs(slope), kappa, max_power=1), kappa
-        log_rate, derivative = _log_rate_and_derivative(nodes, kappa - nodes_at)
+        log_rate, derivative = _log_rate_and_derivative(slope, kappa)
         kappa += (target - log_rate) / derivative
-        if abs(target - log_rate) < 1e-8:  # the step just taken squares this error
-            return float(kappa)
-    raise ArithmeticError(f"no intercept found for slope {slope} and log odds {log_odds}")
+        if np.abs(target - log_rate).max() < 1e-7:  # the step just taken squares this error
+            return -np.sign(log_odds) * kappa + 0.0
+    raise ArithmeticError(f"no intercept found for slopes {slope} and log odds {log_odds}")
 
 
-def lognormal_kappa(slope: float, log_odds: float) -> float:
+def lognormal_kappa(slope: Floats, log_odds: Floats) -> Floats:
     """The solution if expit were exp. It leaves fewer than λ positives."""
-    return _log_expit(log_odds) - slope**2 / 2
+    return -softplus(-log_odds) - slope**2 / 2
 
 
 CALIBRATIONS = {

@@ -46,7 +46,8 @@ class Model:
 
     @cached_property
     def kappa(self) -> float:
-        return CALIBRATIONS[self.calibration].kappa(self.slope, self.log_odds)
+        line = np.array([[self.slope], [self.log_odds]])
+        return float(CALIBRATIONS[self.calibration].kappa(*line)[0])
 
     @property
     def columns(self) -> dict[str, float | str]:

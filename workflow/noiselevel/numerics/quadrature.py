@@ -1,7 +1,7 @@
 """Gauss-Legendre panels for expectations over X ~ N(0, 1) of functions of a logit.
 
 Such integrands have two scales: the normal density's, and a spike of width 1/|slope| where
-the logit crosses zero. Panels of unit width cover the first, and panels that double in
+the logit crosses zero. Even panels cover the first, and panels that double in
 width away from the crossing cover the second.
 """
 
@@ -15,9 +15,10 @@ from noiselevel.numerics.arrays import Floats
 
 LOG_SQRT_2PI = 0.5 * math.log(2 * math.pi)
 REACH = 9  # a unit normal holds 1e-19 of its mass beyond this
+AROUND_PEAK = np.arange(-REACH - 1.0, REACH + 2, 2)
 # Logits. They include -ln 2, where squared error turns concave, so that region sums exactly.
 _DOUBLING = math.log(2) * 2.0 ** np.arange(17)
-_SPIKE = np.concatenate([-_DOUBLING[::-1], [0], _DOUBLING])
+SPIKE = np.concatenate([-_DOUBLING[::-1], [0], _DOUBLING])
 _legendre = cache(np.polynomial.legendre.leggauss)
 
 
@@ -58,9 +59,9 @@ def log_nodes(slope: float, kappa: float, max_power: int) -> Nodes:
     centre = mass_centre(slope, kappa)
     at_centre = kappa + slope * centre
     peaks = {round(mass_centre(slope, kappa, a) - centre) for a in range(max_power + 1)}
-    edges = np.concatenate([peak + np.arange(-REACH - 1.0, REACH + 2, 2) for peak in peaks])
+    edges = np.concatenate([peak + AROUND_PEAK for peak in peaks])
     if slope > 1e-100:
-        spike = (_SPIKE - at_centre) / slope
+        spike = (SPIKE - at_centre) / slope
         edges = np.concatenate([edges, spike[(spike > edges.min()) & (spike < edges.max())]])
     offset, weight = panels(np.unique(edges), order=16)
     return Nodes(

@@ -48,13 +48,13 @@ class FreshDraws:
         search = cma.CMAEvolutionStrategy(_START, _STEP, options)
         while not search.stop():
             candidates = search.ask()
-            lines = np.array([self._line(point) for point in candidates])
+            lines = self._lines(np.array(candidates))
             risks = log_sample_risk(self._for_search.draw(rng, GENERATION), lines, loss)
             search.tell(candidates, risks.tolist())
 
         # The distribution's mean, on new draws: the lowest value seen is only the luckiest.
         point = search.result.xfavorite
-        kappa, slope = self._line(point)
+        kappa, slope = self._lines(point[None])[0]
         sample = self._for_level.draw(rng, 1)
         on_bound = bool(np.any(np.abs(point) > 0.98 * _BOUND))
         one_class = not (sample.positives.any() and sample.negatives.any())
@@ -70,9 +70,9 @@ class FreshDraws:
             on_bound=on_bound,
         )
 
-    def _line(self, point: Floats) -> tuple[float, float]:
-        """The intercept and slope of a point of the search."""
+    def _lines(self, points: Floats) -> Floats:
+        """The intercept and slope of each point of the search."""
         model = self._model
-        slope = float(point[0]) * max(1, abs(model.theta)) * model.sigma
-        log_odds = model.log_odds + float(point[1]) * LN10
-        return CALIBRATIONS[model.calibration].kappa(slope, log_odds), slope
+        slope = points[:, 0] * max(1, abs(model.theta)) * model.sigma
+        log_odds = model.log_odds + points[:, 1] * LN10
+        return np.column_stack([CALIBRATIONS[model.calibration].kappa(slope, log_odds), slope])
