@@ -10,7 +10,7 @@ rule measure:
             report(
                 f"results/datasets/{{dataset}}/{file}",
                 caption=f"../report/dataset_{Path(file).stem}.rst",
-                category="4. Data sets",
+                category="5. Data sets",
                 subcategory="{dataset}",
             )
             for file in DATASET_FILES

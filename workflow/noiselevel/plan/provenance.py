@@ -44,4 +44,4 @@ def report_category(file: str, current: dict[str, Any]) -> str:
             "No report was made: the results come from other settings or code. Give the run's own "
             "options, or add --report-after-run to bring the results up to date first."
         )
-    return "5. Provenance"
+    return "4. Provenance"
