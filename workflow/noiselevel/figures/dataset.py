@@ -9,12 +9,11 @@ from noiselevel.figures.axes import finite, power_label
 from noiselevel.figures.marks import REFERENCE
 from noiselevel.figures.style import ESTIMATORS, WIDTH, Look, key, legend
 from noiselevel.measurement.analysis import Measurement
-from noiselevel.measurement.summary import percent, printable, short_terms
+from noiselevel.measurement.summary import UNITS, percent, printable, short_terms
 from noiselevel.numerics.arrays import Z95, Floats
 from noiselevel.tables import select
 
 _MOST_TERMS = 25
-_UNITS = {"cross_entropy": "cross-entropy (nats)", "squared_error": "root squared error"}
 _ONE_CLASS: Look = {"marker": "D", "mfc": "white", "ls": "", "ms": 4}
 
 
@@ -59,7 +58,7 @@ def _loss(ax: Axes, row: "pd.Series[float]") -> None:
             "gain {} ({} to {})".format(*map(percent, row[["gain", "gain_low", "gain_high"]]))
         )
     ax.set_yticks([0, 1, 2], ["cross-validated", "best in sample", "base rate"])
-    ax.set(ylim=(-0.6, 2.6), xlabel=_UNITS[str(row["loss"])])
+    ax.set(ylim=(-0.6, 2.6), xlabel=UNITS[str(row["loss"])])
     ax.locator_params(axis="x", nbins=5)
 
 

@@ -11,7 +11,7 @@ from noiselevel.measurement.validation import FOLDS
 from noiselevel.tables import select
 
 _NAMES = {"cross_entropy": "cross-entropy", "squared_error": "squared error", "firth": "Firth"}
-_UNITS = {"cross_entropy": "cross-entropy (nats)", "squared_error": "root squared error"}
+UNITS = {"cross_entropy": "cross-entropy (nats)", "squared_error": "root squared error"}
 _TERMS_SHOWN = 15
 
 
@@ -96,7 +96,7 @@ def _loss_table(losses: pd.DataFrame) -> str:
         if not math.isnan(row["cross_validated"]):
             validated += f" ({row['cross_validated_low']:.4g} to {row['cross_validated_high']:.4g})"
         rows.append(
-            [_UNITS[row["loss"]], _number(row["base_rate"]), _number(row["in_sample"]), validated]
+            [UNITS[row["loss"]], _number(row["base_rate"]), _number(row["in_sample"]), validated]
         )
     return _aligned(rows)
 

@@ -89,9 +89,8 @@ def loss_row(design: Design, loss: Loss, fitted: Fitted, held_out: HeldOut | Non
             unseen = np.exp(loss.log_value(held_out.logit[design.y])).max() / (~design.y).sum()
             extra = math.hypot(optimism, (1 - design.prevalence) * unseen)
             error, gain_error = math.hypot(error, extra), math.hypot(gain_error, extra / base)
-    stretch = np.exp(
-        min(Z95 * error / risk, 50)
-    )  # on the log scale, since a few events skew the mean
+    # On the log scale, since a few events skew the mean.
+    stretch = np.exp(min(Z95 * error / risk, 50))
     risks = {
         "base_rate": base,
         "in_sample": least,

@@ -63,9 +63,8 @@ class Points(NamedTuple):
     def null_space(self) -> Floats:
         """Orthonormal columns: directions in which one data set's weighted points do not vary."""
         gram = np.zeros(self.design.shape[1:2] * 2)
-        for (
-            chunk
-        ) in self.chunks():  # points count as unit vectors, so that no outlier hides the rest
+        # Points count as unit vectors, so that no outlier hides the rest.
+        for chunk in self.chunks():
             present = chunk.positives + chunk.negatives > 0
             gram += chunk.gram(present / np.square(chunk.design).sum(axis=1))[0]
         norm = np.sqrt(np.diag(gram))

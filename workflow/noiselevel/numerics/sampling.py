@@ -31,9 +31,8 @@ class Sampler:
         x, weight = panels(self._edges, _ORDER)
         weight *= normal_density(x)
         logit = model.kappa + model.slope * x
-        mass = _by_slice(
-            weight * np.exp(-softplus(np.array([logit, -logit])))
-        )  # negatives, then positives
+        # Negatives, then positives.
+        mass = _by_slice(weight * np.exp(-softplus(np.array([logit, -logit]))))
         self._dense = _dense_slices(size * mass)
 
         starts = _bin_starts(model, self._edges, self._dense, detail)
