@@ -3,11 +3,11 @@ channels:
 dependencies:
   - python==3.11.17
   - chardet==7.4.3
-  - fastexcel==0.18.0
   - matplotlib-base==3.11.2
   - numpy==2.4.6
   - pandas==3.0.6
   - pillow==12.3.0
   - pyarrow-core==25.0.0
   - libparquet==25.0.0
+  - python-calamine==0.6.1
   - scipy==1.17.1

@@ -19,8 +19,10 @@ import pytest
 
 from noiselevel.measurement.limits import TableError
 from noiselevel.measurement.reading import delimited, table_file, workbooks
-from noiselevel.measurement.reading.columns import cleaned, events, interpret
+from noiselevel.measurement.reading.columns import cleaned, interpret
+from noiselevel.measurement.reading.dates import in_days
 from noiselevel.measurement.reading.formats import table_name
+from noiselevel.measurement.reading.outcome import events
 from noiselevel.measurement.reading.table_file import read_table
 from noiselevel.plan.resources import table_megabytes
 
@@ -46,14 +48,14 @@ def assert_clean(path):
     dose, site, seen = interpret(columns, frame.attrs.get("delimiter", ","), [])
     assert dose.tolist() == FRAME["dose"].tolist()
     assert site.tolist() == FRAME["site"].tolist()
-    assert seen.tolist() == DAYS.tolist()
+    assert in_days(seen).tolist() == DAYS.tolist()
     assert events(y, None).tolist() == FRAME["y"].tolist()
 
 
 def read(values, missing=None, dtype=None):
     notes = []
     (column,) = interpret([cleaned(pd.Series(values, dtype=dtype, name="x"), missing)], ",", notes)
-    return column, " ".join(notes)
+    return in_days(column) if column.dtype.kind in "mM" else column, " ".join(notes)
 
 
 def refused(cause):
@@ -128,7 +130,7 @@ BAD_FILES = {
         "t.csv",
         b"x,y\n\xc3\xb6,1\n" + b"a,1\n" * 30000 + b"\xf6,0\n",
     ),
-    "t.xls: calamine error": ("t.xls", b"\xd0\xcf\x11\xe0" + bytes(999)),
+    "t.xls: Cannot detect file format": ("t.xls", b"\xd0\xcf\x11\xe0" + bytes(999)),
     "t.csv.gz: Compressed file ended": ("t.csv.gz", gzip.compress(CSV)[:99]),
     **{f"t.{kind}: ": (f"t.{kind}", CSV) for kind in ["xz", "bz2", "zst", "zip", "dta", "pq"]},
 }
@@ -162,9 +164,10 @@ def test_the_limits_hold_for_what_a_file_expands_to(tmp_path, monkeypatch):
         read_table(saved(tmp_path / "t.csv", CSV), "y")
 
 
-def test_a_far_cell_is_refused_before_the_sheet_is_loaded(tmp_path):
+@pytest.mark.parametrize("first", ["A1", "XFD1048576"])
+def test_a_far_cell_is_refused_before_the_sheet_is_loaded(first, tmp_path):
     book = openpyxl.Workbook()
-    book.active["A1"], book.active["XFD1048576"] = "y", 1
+    book.active[first], book.active["XFD1048576"] = "y", 1
     book.save(tmp_path / "t.xlsx")
     with refused("reaches cell XFD1048576"):
         read_table(tmp_path / "t.xlsx", "y")
@@ -195,8 +198,21 @@ def test_cells_keep_their_types_and_digits(tmp_path):
     small, mixed, failed = interpret([cleaned(frame[name]) for name in rows[0][:3]], ",", [])
     assert small.tolist() == [1.23456789e-12, 1 / 3, 5]
     np.testing.assert_array_equal([mixed, failed], [[np.nan, 2e-12, 3.5], [np.nan, 4, 5]])
-    assert frame["code"].tolist() == ["007", "A7", "8"]
+    assert cleaned(frame["code"]).tolist() == ["007", "A7", "8"]
     assert events(cleaned(frame["y"]), None).tolist() == [1, 0, 0]
+
+
+def test_a_number_in_a_sheet_is_no_thousand_beside_decimal_commas(tmp_path):
+    rows = [["dose", "ratio", "y"], ["5,79", 1.234, 0], ["4,1", 2, 1]]
+    frame = read_table(workbook(tmp_path / "t.xlsx", data=rows), "y")
+    dose, ratio = interpret([cleaned(frame["dose"]), cleaned(frame["ratio"])], ",", [])
+    assert (dose.tolist(), ratio.tolist()) == ([5.79, 4.1], [1.234, 2])
+
+
+def test_durations_in_a_sheet_are_days(tmp_path):
+    rows = [["stay", "y"], *([datetime.timedelta(hours=hours), 0] for hours in (6, 36))]
+    stay = read_table(workbook(tmp_path / "t.xlsx", data=rows), "y")["stay"]
+    assert read(stay)[0].tolist() == [0.25, 1.5]
 
 
 def test_thousands_typed_as_text_in_a_sheet_are_not_taken_for_decimals(tmp_path):

@@ -12,6 +12,7 @@ from noiselevel.outputs import STUDY_FIGURES
 
 # Libraries that a step does not import, but that its environment holds for the user's code.
 OFFERED = {"replicate_own": {"scikit-learn"}}
+_PACKAGES = {"PIL": "pillow", "python_calamine": "python-calamine"}  # by the name they import as
 _ROOT = Path(__file__).parents[2]
 _DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef)
 
@@ -71,7 +72,7 @@ def _reachable(*modules: str) -> tuple[list[Path], set[str]]:
     ours = {name for name in seen if name.startswith("noiselevel.")}
     files = sorted(filter(None, map(_source, ours)))
     others = {name.partition(".")[0] for name in seen - ours} - sys.stdlib_module_names
-    return files, {"pillow" if name == "PIL" else name for name in others}
+    return files, {_PACKAGES.get(name, name) for name in others}
 
 
 def step_libraries(step: str) -> set[str]:

@@ -47,7 +47,7 @@ def find_doubts(table: Table, main: Assessment) -> Doubts:
 
 def _drift(table: Table, main: Assessment) -> str:
     """Random folds let a model learn from the future, so dated rows are also tried in order."""
-    date = next((c for c in table.columns if str(c.name).endswith(" (days)")), None)
+    date = next((c for c in table.columns if c.name in table.dates), None)
     ordered = table.later is None and table.options.prevalence is None
     if date is None or not (table.columns[1:] and ordered and main.folds):
         return ""
@@ -58,7 +58,7 @@ def _drift(table: Table, main: Assessment) -> str:
         return ""
     if not forward.gain.high < main.gain.low:
         return ""
-    name = str(date.name).removesuffix(" (days)")
+    name = table.dates[str(date.name)]
     return (
         f"That gain is for rows from the same period. With {quoted(name)} as the `time` option, "
         "the last quarter is predicted from the rows before it, and the gain is "

@@ -5,15 +5,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from noiselevel.measurement import text
+from noiselevel.measurement.column import Column, is_category
 from noiselevel.measurement.inference.assessment import Assessment, assess
 from noiselevel.measurement.inference.codes import find_codes
 from noiselevel.measurement.limits import TableError
 from noiselevel.measurement.preparation.design import Design, build_design
 from noiselevel.measurement.preparation.table import Table
-from noiselevel.measurement.reading.columns import Column
 from noiselevel.measurement.text import quoted
 from noiselevel.numerics.arrays import Floats, Mask
 
@@ -49,7 +48,7 @@ def check_wild_rows(table: Table, main: Assessment) -> Wild:
     if not suspects:
         return Wild([])
 
-    sentences = [_described(suspect) for suspect in suspects[:_COLUMNS_NAMED]]
+    sentences = [_described(s, s.column.name in table.dates) for s in suspects[:_COLUMNS_NAMED]]
     if more := len(suspects[_COLUMNS_NAMED:]):
         sentences.append(f"So it is with {text.counted(more, 'more column')}.")
     if without is not None:
@@ -70,7 +69,7 @@ def _suspects(table: Table, design: Design) -> list[Suspect]:
     """Codes come first."""
     suspects = []
     for column in table.columns:
-        if isinstance(column.dtype, pd.CategoricalDtype):
+        if is_category(column):
             continue
         values = column.to_numpy()
         coded, far = find_codes(values), np.zeros(len(values), bool)
@@ -120,7 +119,7 @@ def _matters(main: Assessment, without: Assessment) -> bool:
     return without.verdict != main.verdict or change > max(_POINTS, _PART * abs(without.gain.value))
 
 
-def _described(suspect: Suspect) -> str:
+def _described(suspect: Suspect, is_date: bool) -> str:
     values, name = suspect.column[suspect.rows], f"{quoted(suspect.column.name)}"
     if suspect.is_code:
         codes = " and ".join(f"{code:.10g}" for code in np.unique(values)[:3])
@@ -133,7 +132,7 @@ def _described(suspect: Suspect) -> str:
     where = text.named_rows(farthest.index)
     if usual.min() <= farthest.iloc[0] <= usual.max():
         return f"{name} is far from what the other predictors imply in {where}."
-    if str(suspect.column.name).endswith(" (days)"):
+    if is_date:
         days = abs(farthest.iloc[0] - usual.median())
         return f"{name} is far out in {where}: {days:,.0f} days from the median."
     return (

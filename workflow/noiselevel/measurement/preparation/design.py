@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from noiselevel.measurement.column import Column, is_category
 from noiselevel.measurement.limits import (
     MAX_LEVELS,
     MAX_TERMS,
@@ -15,7 +16,6 @@ from noiselevel.measurement.limits import (
 )
 from noiselevel.measurement.preparation.cases import Cases, one_of_each
 from noiselevel.measurement.preparation.table import Table
-from noiselevel.measurement.reading.columns import Column
 from noiselevel.measurement.text import quoted
 from noiselevel.numerics.arrays import Floats, Index, Mask
 from noiselevel.numerics.decorrelate import decorrelate
@@ -93,7 +93,7 @@ def _encode(table: Table, rows: Index) -> tuple[list[str], dict[str, str], Float
     references = {}
     for column in table.columns:
         name = str(column.name)
-        if isinstance(column.dtype, pd.CategoricalDtype):
+        if is_category(column):
             references[name], *others = _levels(column, table)
             terms += [(f"{name}[{level}]", column, level) for level in others]
         else:

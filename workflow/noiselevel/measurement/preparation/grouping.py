@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from noiselevel.measurement.column import Column, is_category
 from noiselevel.measurement.limits import TableError
 from noiselevel.measurement.preparation import naming
 from noiselevel.measurement.preparation.cases import dense_ranks
@@ -17,7 +18,6 @@ from noiselevel.measurement.preparation.likeness import (
     share_outcomes,
 )
 from noiselevel.measurement.preparation.selection import Selection
-from noiselevel.measurement.reading.columns import Column
 from noiselevel.measurement.text import quoted
 from noiselevel.numerics.arrays import Floats, Index, Mask
 
@@ -135,7 +135,7 @@ def _by_one_column(rows: Rows) -> Found | None:
     """A number that tells subjects apart, as an identifier under any name does."""
     found = []
     for column, values in zip(rows.columns, rows.values, strict=True):
-        if isinstance(column.dtype, pd.CategoricalDtype):  # each level has its own coefficient
+        if is_category(column):  # each level has its own coefficient
             continue
         if _repeated(values[rows.rarer]) < FEWEST_SHARING:  # which spares sorting most columns
             continue

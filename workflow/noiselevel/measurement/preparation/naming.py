@@ -4,8 +4,8 @@ import re
 
 import pandas as pd
 
+from noiselevel.measurement.column import Column
 from noiselevel.measurement.limits import TableError, listed
-from noiselevel.measurement.reading.columns import Column
 from noiselevel.measurement.reading.labels import folded
 
 # Each is matched against the whole of a name's `_words`.

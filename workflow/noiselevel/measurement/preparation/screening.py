@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from noiselevel.measurement.column import Column, is_category
 from noiselevel.measurement.limits import TableError
 from noiselevel.measurement.preparation import naming
-from noiselevel.measurement.reading.columns import Column
 
 GLANCE = 1000  # rows, which settle most questions about a column
 _FEWEST_NUMBERED = 10  # fewer consecutive values may well be doses
@@ -34,7 +34,7 @@ def has_identifiers_name(column: Column) -> bool:
 
 def has_identifiers_values(column: Column, others: list[Column]) -> bool:
     """For interpreted columns: mostly unique labels, or whole numbers that were dealt out."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
+    if is_category(column):
         return column.nunique() > max(column.count() / 2, 5)
     if (column.iloc[:GLANCE] % 1 > 0).any():
         return False

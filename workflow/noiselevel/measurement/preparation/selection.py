@@ -5,10 +5,13 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from noiselevel.measurement.column import Column
 from noiselevel.measurement.limits import MAX_ROWS, MAX_TERMS, TableError, check_size, listed
 from noiselevel.measurement.options import Options
 from noiselevel.measurement.preparation import naming, screening, tallies
-from noiselevel.measurement.reading.columns import Column, cleaned, events, interpret
+from noiselevel.measurement.reading.columns import cleaned, interpret
+from noiselevel.measurement.reading.dates import in_days
+from noiselevel.measurement.reading.outcome import events
 
 
 class Selection(NamedTuple):
@@ -18,6 +21,7 @@ class Selection(NamedTuple):
     columns: list[Column]  # the predictors or the predictions
     roles: dict[str, Column]  # by option
     identifiers: list[Column]  # that no option names
+    dates: dict[str, str]  # the names of the columns of dates, by their names as days
     notes: list[str]
 
 
@@ -52,11 +56,17 @@ def select_columns(frame: pd.DataFrame, options: Options) -> Selection:
     # They are read together, since one column can show what a mark in another means.
     numeric = [role for role in roles if role != "group"]
     raw = [*candidates, *(roles[role] for role in numeric), *[outcome] * ("trials" in roles)]
-    read = interpret(raw, frame.attrs.get("delimiter", ","), notes)
+    typed = interpret(raw, frame.attrs.get("delimiter", ","), notes)
+    read = [in_days(c) if c.dtype.kind in "mM" else c for c in typed]
+    dates = {
+        str(days.name): str(c.name)
+        for days, c in zip(read, typed, strict=True)
+        if c.dtype.kind == "M"
+    }
     columns, outcome = read[: len(candidates)], read[-1] if "trials" in roles else outcome
     roles |= dict(zip(numeric, read[len(candidates) :], strict=False))
     if not chosen and "trials" not in roles:  # trials list each dose once, as if it numbered them
-        columns, numbering = _split(columns, _numbering(columns, candidates))
+        columns, numbering = _split(columns, _numbering(columns, dates))
         identifiers += numbering
     if not chosen and identifiers:
         notes.append(_left_out(identifiers))
@@ -66,7 +76,7 @@ def select_columns(frame: pd.DataFrame, options: Options) -> Selection:
             notes.append(f"Left out as restating the counts: {listed(c.name for c in derived)}.")
     if not columns:
         raise no_predictor(outcome.name, notes)
-    return Selection(outcome, columns, roles, identifiers, notes)
+    return Selection(outcome, columns, roles, identifiers, dates, notes)
 
 
 def no_predictor(outcome: object, notes: list[str]) -> TableError:
@@ -100,11 +110,11 @@ def _split(columns: list[Column], out: list[bool]) -> tuple[list[Column], list[C
     return [c for c, goes in pairs if not goes], [c for c, goes in pairs if goes]
 
 
-def _numbering(columns: list[Column], raw: list[Column]) -> list[bool]:
+def _numbering(columns: list[Column], dates: dict[str, str]) -> list[bool]:
     return [
-        column.name == before.name  # a date has gained its unit, and may well be consecutive
+        column.name not in dates  # which may well be consecutive
         and screening.has_identifiers_values(column, [c for c in columns if c is not column])
-        for column, before in zip(columns, raw, strict=True)
+        for column in columns
     ]
 
 

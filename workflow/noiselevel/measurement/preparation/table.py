@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from noiselevel.measurement.column import Column, first_cell, is_category
 from noiselevel.measurement.limits import MAX_CASES, TableError, check_size, listed
 from noiselevel.measurement.options import Options
 from noiselevel.measurement.preparation.cases import Cases, dense_ranks, one_of_each, totals
@@ -15,7 +16,6 @@ from noiselevel.measurement.preparation.selection import (
     select_columns,
     without_constants,
 )
-from noiselevel.measurement.reading.columns import Column
 from noiselevel.measurement.text import counted
 from noiselevel.numerics.arrays import Floats, Index, Mask
 
@@ -36,6 +36,7 @@ class Table:
     weight: Floats  # as given
     group: Index | None
     later: Mask | None  # the rows that are held out by time
+    dates: dict[str, str]  # the names of the columns of dates, by their names as days
     notes: list[str]  # what was done that the user should know
 
     def take(self, rows: Mask) -> "Table":
@@ -87,13 +88,25 @@ def build_table(frame: pd.DataFrame, options: Options) -> Table:
     group = find_groups(chosen, Rows(rows, columns, values, pattern, rarer, are_scores))
     later = last_quarter(roles["time"].iloc[rows], count) if "time" in roles else None
     outcome = str(chosen.outcome.name)
-    return Table(options, outcome, columns, rows, pattern, y, count, weight, group, later, notes)
+    return Table(
+        options,
+        outcome,
+        columns,
+        rows,
+        pattern,
+        y,
+        count,
+        weight,
+        group,
+        later,
+        chosen.dates,
+        notes,
+    )
 
 
 def as_floats(column: Column) -> Floats:
     """Its numbers, or its categories' codes."""
-    is_category = isinstance(column.dtype, pd.CategoricalDtype)
-    return np.asarray(column.cat.codes if is_category else column, float)
+    return np.asarray(column.cat.codes if is_category(column) else column, float)
 
 
 def last_quarter(time: Column, count: Floats) -> Mask:
@@ -107,13 +120,11 @@ def last_quarter(time: Column, count: Floats) -> Mask:
 
 def refuse_values(column: Column, wrong: "pd.Series[bool]", rule: str) -> None:
     if wrong.any():
-        first = column[wrong.to_numpy()]
-        value = f"{first.iloc[0]:.15g}" if first.dtype.kind == "f" else f"{first.iloc[0]!r:.60}"
-        raise TableError(f"column {column.name!r} has {value} in row {first.index[0]}; {rule}")
+        raise TableError(f"{first_cell(column[wrong.to_numpy()])}; {rule}")
 
 
 def require_numbers(column: Column, rule: str) -> None:
-    if isinstance(column.dtype, pd.CategoricalDtype):
+    if is_category(column):
         refuse_values(column, column.notna(), rule)
 
 

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from noiselevel.measurement.column import Column
 from noiselevel.measurement.limits import TableError
 from noiselevel.measurement.preparation import naming
 from noiselevel.measurement.preparation.screening import GLANCE, numbers
-from noiselevel.measurement.reading.columns import Column
 from noiselevel.numerics.arrays import Floats
 
 Fingerprints = NDArray[np.uint64]

@@ -1,21 +1,18 @@
-"""Interpret a column as numbers, categories or an outcome, and refuse to guess."""
+"""Interpret a column as numbers, times or categories, and refuse to guess."""
 
 import re
 from collections.abc import Sequence
-from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from noiselevel.measurement.limits import TableError, listed
-from noiselevel.measurement.reading.dates import DATE, as_dates, place
-from noiselevel.measurement.reading.labels import folded, merged
-
-Column: TypeAlias = "pd.Series[Any]"
+from noiselevel.measurement.column import Column, first_cell, is_category
+from noiselevel.measurement.limits import TableError
+from noiselevel.measurement.reading.dates import DATE, as_dates, in_days
+from noiselevel.measurement.reading.labels import TRUTH, merged
 
 _MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "."]
-_TRUTH = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 # Digits among the signs, marks and symbols that spreadsheets format numbers with.
 _LIKE_A_NUMBER = "[-+−(<>$€£ ]*[0-9.,' \u00a0\u202f]*[0-9](?:[eE][-+]?[0-9]+)?[-%)$€£ \u00a0]*"
 # A number with any symbol or unit, or a date. A few of these may be categories, as 1st and 2nd are.
@@ -28,7 +25,7 @@ def cleaned(column: Column, missing: Sequence[object] | None = None) -> Column:
     codes = _as_numbers(pd.Series(markers, dtype="str")).dropna().to_numpy()
     if isinstance(column.dtype, pd.ArrowDtype) and column.dtype.kind in "OSUV":
         column = pd.Series(pa.array(column).to_pandas().array, column.index, name=column.name)
-    if isinstance(column.dtype, pd.CategoricalDtype):
+    if is_category(column):
         levels = column.cat.categories.to_series()
         labels = cleaned(levels if levels.dtype.kind in "OSU" else levels.astype("str"), missing)
         rows = labels.array.take(column.cat.codes.to_numpy(), allow_fill=True)
@@ -40,7 +37,7 @@ def cleaned(column: Column, missing: Sequence[object] | None = None) -> Column:
     if column.dtype.kind == "M" and missing:
         days = [marker for marker in markers if re.match("[0-9]{4}-[0-9]{2}-[0-9]{2}", marker)]
         times = pd.to_datetime(days, format="ISO8601", errors="coerce", utc=True)
-        return column.mask(_days(column).isin(_days(times.to_series())))
+        return column.mask(in_days(column).isin(in_days(times.to_series())))
     if column.dtype.kind in "biufmM":
         return column
     if not _is_text(column):
@@ -87,7 +84,7 @@ def _proves_decimal(text: Column, mark: str) -> bool:
 
 
 def interpret(columns: list[Column], delimiter: str, notes: list[str]) -> list[Column]:
-    """Each cleaned column as floats or a categorical. `notes` gains what the user should know."""
+    """Each cleaned column as floats, times or a categorical. `notes` gains what to tell."""
     numbers: dict[int, tuple[str, Column]] = {}
     for i, text in enumerate(columns):
         if not _is_text(text):
@@ -108,34 +105,24 @@ def interpret(columns: list[Column], delimiter: str, notes: list[str]) -> list[C
             mixed = delimiter != "," and not proven and not marked[columns[i].notna()].all()
             if marked.any() and (mixed or usual != {mark}):
                 raise TableError(
-                    f"{place(columns[i][marked])}, where {mark!r} could mark decimals or "
+                    f"{first_cell(columns[i][marked])}, where {mark!r} could mark decimals or "
                     "thousands; save it without thousands separators, or with another number "
                     "of decimals"
                 )
     read = [numbers[i][1] if i in numbers else _by_type(c, notes) for i, c in enumerate(columns)]
-    return [merged(c, notes) if isinstance(c.dtype, pd.CategoricalDtype) else c for c in read]
+    return [merged(c, notes) if is_category(c) else c for c in read]
 
 
 def _by_type(column: Column, notes: list[str]) -> Column:
-    if isinstance(column.dtype, pd.CategoricalDtype):
+    if is_category(column):
         return column
     if _is_text(column):
         for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):  # the quick way, for ISO
             if (times := _cast(column, kind)) is not None:
-                return _days(times)
+                return times
         times = as_dates(column, notes)
-        return _categories(column) if times is None else _days(times)
-    return _days(column) if column.dtype.kind in "mM" else column.astype(float)
-
-
-def _days(column: Column) -> Column:
-    """Durations in days, and times in days since 1970."""
-    ticks = pa.array(column)
-    if pa.types.is_date(ticks.type):
-        ticks = ticks.cast(pa.timestamp("ms"))
-    a_second = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[ticks.type.unit]
-    days = ticks.cast(pa.int64()).to_numpy(zero_copy_only=False) / a_second / 86400
-    return pd.Series(days, column.index, name=f"{column.name} (days)")
+        return _categories(column) if times is None else times
+    return column if column.dtype.kind in "mM" else column.astype(float)
 
 
 def _categories(text: Column) -> Column:
@@ -152,40 +139,10 @@ def _categories(text: Column) -> Column:
         plain = labels.str.fullmatch(r"[-+]?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?")
         odd = labels[~numeric] if not numeric.all() else labels[~plain]
         raise TableError(
-            f"{place(text[text.isin(odd if len(odd) else labels)])} among numbers or dates. "
+            f"{first_cell(text[text.isin(odd if len(odd) else labels)])} among numbers or dates. "
             "Leave a missing value empty, write numbers in one plain form without units or "
             "thousands separators, give categories names, and write dates as 2024-12-31"
         )
-    if set(labels.str.lower()) <= set(_TRUTH):
+    if set(labels.str.lower()) <= set(TRUTH):
         text = text.str.lower()
     return text.astype("category")
-
-
-def _label(value: object) -> str:
-    """A label, less its letter case and the zeros that turn 1 into 1.0."""
-    text = folded(str(value))
-    whole, _, decimals = text.replace(",", ".").partition(".")
-    return whole if whole.lstrip("-").isdecimal() and not decimals.strip("0") else text
-
-
-def events(column: Column, positive: object) -> Column:
-    """A cleaned outcome as 1, 0 and NaN."""
-    codes, values = pd.factorize(column)
-    shown = [str(value) for value in values[:1000]]
-    labels = [_label(value) for value in shown]
-    meanings: list[object] = [_TRUTH.get(label, label) for label in labels]
-    if len(set(meanings)) > 2:
-        rarest = column[codes == np.bincount(codes[codes >= 0]).argmin()].astype("str")
-        raise TableError(
-            f"the outcome must have two labels, but has {listed(shown, 6)}; {place(rarest)}"
-        )
-    if positive is None and not set(meanings) <= {True, False}:
-        raise TableError(
-            f"outcome {column.name!r} has the labels {listed(shown)}; say which is the event with "
-            "the `positive` option"
-        )
-    event = True if positive is None else _TRUTH.get(_label(positive), _label(positive))
-    if positive is not None and event not in meanings:
-        raise TableError(f"outcome {column.name!r} has no label {positive!r}, only {listed(shown)}")
-    coded = np.array([*(meaning == event for meaning in meanings), np.nan], dtype=float)
-    return pd.Series(coded[codes], column.index, name=column.name)

@@ -1,12 +1,10 @@
 """Read text as dates, where it can mean only one thing."""
 
-from typing import Any, TypeAlias
-
 import pandas as pd
+import pyarrow as pa
 
+from noiselevel.measurement.column import Column, first_cell
 from noiselevel.measurement.limits import TableError
-
-Column: TypeAlias = "pd.Series[Any]"
 
 # Each order has its forms of a day, once the marks between the parts have become spaces.
 _ORDERS = {
@@ -23,8 +21,14 @@ _DATE = f"^{DATE}$"
 _FIX = "write dates as 2024-12-31"
 
 
-def place(values: Column) -> str:
-    return f"column {values.name!r} has {values.iloc[0]!r:.60} in row {values.index[0]}"
+def in_days(column: Column) -> Column:
+    """Durations in days, and times in days since 1970."""
+    ticks = pa.array(column)
+    if pa.types.is_date(ticks.type):
+        ticks = ticks.cast(pa.timestamp("ms"))
+    a_second = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[ticks.type.unit]
+    days = ticks.cast(pa.int64()).to_numpy(zero_copy_only=False) / a_second / 86400
+    return pd.Series(days, column.index, name=f"{column.name} (days)")
 
 
 def as_dates(text: Column, notes: list[str]) -> "Column | None":
@@ -43,20 +47,20 @@ def as_dates(text: Column, notes: list[str]) -> "Column | None":
     if not readings[best].count():
         short = [form.replace("%Y", "%y") for forms in _ORDERS.values() for form in forms]
         if len(days) > 10 and _parsed(spaced, short).notna().all():
-            raise TableError(f"{place(given)}, where the year lacks its century; {_FIX}")
+            raise TableError(f"{first_cell(given)}, where the year lacks its century; {_FIX}")
         return None  # such as the versions 1.2.10 and 1.3.0
     dates = readings[best].iloc[codes].set_axis(given.index)
     times = dates + _time_of_day(given.str.replace(_DATE, r"\2", regex=True))
     if times.isna().any():
         raise TableError(
-            f"{place(given[times.isna()])}, which is not a date in the form of the others; {_FIX}, "
-            "and times as 23:59"
+            f"{first_cell(given[times.isna()])}, which is not a date in the form of the others; "
+            f"{_FIX}, and times as 23:59"
         )
     if best != "plain":
         differ = (readings["day first"] != readings["month first"]).to_numpy()[codes]
         if readings["day first"].count() == readings["month first"].count() and differ.any():
             raise TableError(
-                f"{place(given[differ])}, and no row shows whether the day or the month comes "
+                f"{first_cell(given[differ])}, and no row shows whether the day or the month comes "
                 f"first; {_FIX}"
             )
         notes.append(f"The dates in {text.name!r} are read with the {best}.")

@@ -23,8 +23,8 @@ _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"]
 def read_delimited(source: IO[bytes], outcome: str) -> pd.DataFrame:
     data = _as_utf8(source.read())
     lines = list(islice(TextIOWrapper(BytesIO(data), "utf-8", newline=""), 3 * ROWS_TO_HEADER))
-    # The delimiter that sets the outcome's name apart is the right one. A sniffer would have to
-    # guess, and decimal commas and titles mislead it.
+    # The delimiter that sets the outcome's name apart is the right one. A sniffer goes by the rows,
+    # where decimal commas, lists and free text can outvote it.
     trials = list(product(range(min(len(lines), ROWS_TO_HEADER)), _DELIMITERS))
     rows = [next(csv.reader(lines[start:], delimiter=mark)) for start, mark in trials]
     if (found := find_header(rows, outcome)) is None:

@@ -4,12 +4,11 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from typing import Any
 
-import pandas as pd
-
+from noiselevel.measurement.column import Column
 from noiselevel.measurement.limits import MAX_LEVELS, listed
 
+TRUTH = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 
 
@@ -27,7 +26,7 @@ def _as_typed(label: str) -> str:
     return re.sub(r"(?<=[^\W\d]{2})\.$", "", _as_seen(label.translate(_FULL_WIDTH)))
 
 
-def merged(column: "pd.Series[Any]", notes: list[str]) -> "pd.Series[Any]":
+def merged(column: Column, notes: list[str]) -> Column:
     """A categorical in which each label has its commonest spelling."""
     counts = column.value_counts()
     if len(counts) > 10 * MAX_LEVELS:  # identifiers, in which letter case may count

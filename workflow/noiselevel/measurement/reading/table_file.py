@@ -14,7 +14,7 @@ from zipfile import BadZipFile, ZipFile
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
-from fastexcel import FastExcelError
+from python_calamine import CalamineError
 
 from noiselevel.measurement.limits import MAX_BYTES, MAX_ROWS, TableError, check_size, listed
 from noiselevel.measurement.reading.delimited import read_delimited
@@ -31,7 +31,7 @@ _OPENERS: dict[str, Any] = {
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # What the libraries raise for a file that is damaged, locked or not what its suffix says.
 _UNREADABLE = (
-    *(OSError, EOFError, ValueError, RuntimeError, BadZipFile, FastExcelError, pa.ArrowException),
+    *(OSError, EOFError, ValueError, RuntimeError, BadZipFile, CalamineError, pa.ArrowException),
     *(csv.Error, lzma.LZMAError, struct.error, zlib.error),
 )
 

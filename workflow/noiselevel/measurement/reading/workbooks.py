@@ -4,9 +4,8 @@ import re
 from typing import IO
 from zipfile import ZipFile, is_zipfile
 
-import fastexcel
 import pandas as pd
-import pyarrow as pa
+from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
 from noiselevel.measurement.limits import TableError, check_size, listed
 from noiselevel.measurement.reading.formats import MAX_UNPACKED_BYTES
@@ -18,17 +17,19 @@ _MAX_CELLS = 5 * 10**7
 def read_workbook(source: IO[bytes], outcome: str) -> pd.DataFrame:
     _check_sizes(source)
     source.seek(0)
-    workbook = fastexcel.read_excel(source.read())
+    with pd.ExcelFile(source, "calamine") as file:
+        shown = [
+            sheet.name
+            for sheet in file.book.sheets_metadata
+            if (sheet.typ, sheet.visible) == (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
+        ]
+        # Each cell keeps its own type. An error, such as #DIV/0!, comes as an empty cell.
+        sheets = pd.read_excel(
+            file, shown, header=None, dtype=object, keep_default_na=False, na_values=[""]
+        )
     tables, seen = {}, []
-    for name in workbook.sheet_names:
-        # All as text, since the library would guess a column's type from its first rows, and
-        # empty the cells that differ. An error, such as #DIV/0!, comes as an empty cell.
-        sheet = workbook.load_sheet(name, header_row=None, dtypes="string")
-        if sheet.visible != "visible" or not sheet.width:
-            continue
-        cells = sheet.to_pandas()
-        del sheet
-        top = cells.head(ROWS_TO_HEADER).fillna("").to_numpy().tolist()
+    for name, cells in sheets.items():
+        top = cells.head(ROWS_TO_HEADER).fillna("").map(str).to_numpy().tolist()
         seen += top
         if (header := find_header(top, outcome)) is not None:
             tables[name] = cells.iloc[header + 1 :].set_axis(top[header], axis="columns")
@@ -42,22 +43,11 @@ def read_workbook(source: IO[bytes], outcome: str) -> pd.DataFrame:
             "save that one as a file of its own"
         )
     frame = tables[names[0]]
-    _restore_digits(frame, workbook.load_sheet(names[0], header_row=None, dtypes="float"))
-    return frame.set_axis(range(1, len(frame) + 1)).dropna(how="all")
+    return frame.set_axis(range(1, len(frame) + 1)).dropna(how="all").infer_objects()
 
 
 def _repeats(table: pd.DataFrame, outcome: str) -> bool:
     return not table.iloc[:, place_of(outcome, list(table.columns)) or 0].dropna().is_unique
-
-
-def _restore_digits(frame: pd.DataFrame, sheet: fastexcel.ExcelSheet) -> None:
-    """The library's text rounds a number to nine decimals, so that 1e-12 would be 0."""
-    for place, (_, numbers) in enumerate(sheet.to_pandas().loc[frame.index].items()):
-        text = frame.iloc[:, place]
-        number = text.str.fullmatch(r"-?[0-9]+\.?[0-9]*") & numbers.notna()
-        rounded = number & (text.where(number).astype("double[pyarrow]").astype(float) != numbers)
-        exact = pa.array(numbers).cast(pa.string()).to_pandas().set_axis(text.index)
-        frame.isetitem(place, text.mask(rounded, exact).array)
 
 
 def _check_sizes(source: IO[bytes]) -> None:
@@ -69,7 +59,7 @@ def _check_sizes(source: IO[bytes]) -> None:
         check_size(unpacked, MAX_UNPACKED_BYTES, "bytes when unpacked")
         for name in archive.namelist():
             with archive.open(name) as part:
-                corner = re.search(rb'<dimension ref="\w+:([A-Z]+)([0-9]+)"', part.read(4096))
+                corner = re.search(rb'<dimension ref="(?:\w+:)?([A-Z]+)([0-9]+)"', part.read(4096))
             if corner:
                 width = sum(26**i * (letter - 64) for i, letter in enumerate(corner[1][::-1]))
                 if width * int(corner[2]) > _MAX_CELLS:
