@@ -44,6 +44,11 @@ class Options:
                 raise TableError(f"`{option}` is empty; it must name a column")
 
     @property
+    def is_tallied(self) -> bool:
+        """Whether a row can stand for several cases."""
+        return self.counts is not None or self.trials is not None
+
+    @property
     def roles(self) -> dict[str, str]:
         """The columns that describe the design, by the option that names them."""
         return {role: name for role in _ROLES if (name := getattr(self, role)) is not None}

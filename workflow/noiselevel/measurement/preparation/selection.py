@@ -47,8 +47,7 @@ def select_columns(frame: pd.DataFrame, options: Options) -> Selection:
     notes: list[str] = []
     if "trials" not in roles:
         outcome = _events(outcome, options.positive)
-    tallied = "counts" in roles or "trials" in roles
-    if not tallied:
+    if not options.is_tallied:
         tallies.refuse_counts(outcome, [*chosen, *rest], rest)
 
     candidates = chosen or _default_predictors(rest, "weights" in roles, notes)
@@ -70,7 +69,7 @@ def select_columns(frame: pd.DataFrame, options: Options) -> Selection:
         identifiers += numbering
     if not chosen and identifiers:
         notes.append(_left_out(identifiers))
-    if not chosen and tallied:
+    if not chosen and options.is_tallied:
         columns, derived = _split(columns, [tallies.restates(c, outcome, roles) for c in columns])
         if derived:
             notes.append(f"Left out as restating the counts: {listed(c.name for c in derived)}.")

@@ -10,6 +10,7 @@ from noiselevel.measurement.limits import MAX_CASES, TableError, check_size, lis
 from noiselevel.measurement.options import Options
 from noiselevel.measurement.preparation.cases import Cases, dense_ranks, one_of_each, totals
 from noiselevel.measurement.preparation.grouping import Rows, find_groups
+from noiselevel.measurement.preparation.interpolation import refuse_interpolation
 from noiselevel.measurement.preparation.selection import (
     Selection,
     no_predictor,
@@ -85,6 +86,8 @@ def build_table(frame: pd.DataFrame, options: Options) -> Table:
     values = [as_floats(column) for column in columns]
     pattern = dense_ranks(*values)
     rarer, are_scores = y if y.mean() <= 0.5 else ~y, options.predictions is not None
+    if not (are_scores or options.is_tallied):
+        refuse_interpolation(values, pattern, y)
     group = find_groups(chosen, Rows(rows, columns, values, pattern, rarer, are_scores))
     later = last_quarter(roles["time"].iloc[rows], count) if "time" in roles else None
     outcome = str(chosen.outcome.name)
