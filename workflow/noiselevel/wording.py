@@ -80,8 +80,9 @@ def measured(row: Any, measure: str) -> str:
     return f"({value:z.{places}f} ± {error:.{places}f})e{exponent}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
+def counted(count: float, noun: str, plural: str = "") -> str:
+    whole = round(count)
+    return f"{whole:,} {noun if whole == 1 else plural or noun + 's'}"
 
 
 def sizes_among(count: int, total: int) -> str:

@@ -126,7 +126,7 @@ def methods(source: Source, column: str) -> str:
     table = source["performance"]
     aimless = table.loc[table["target"].isna(), "estimator"]
     return (
-        f"Each marker rests on {words.count(table['replicates'].iloc[0], 'sample')}, less any that "
+        f"Each marker rests on {counted(table['replicates'].iloc[0], 'sample')}, less any that "
         "gave no estimate. Bars are 95% Monte Carlo intervals."
         + " There is no marker for fewer than two estimates."
         * bool(table["replicates_ok"].min() < 2)
@@ -144,7 +144,7 @@ def _unknown_limits(estimators: Iterable[str]) -> str:
 def qualified(row: pd.Series, column: str, write: Callable[[pd.Series], str]) -> str:
     if pd.isna(row[column]):
         return "not available"
-    few = f" over only {words.count(row['replicates_ok'], 'estimate')}"
+    few = f" over only {counted(row['replicates_ok'], 'estimate')}"
     return write(row) + few * bool(row["share_ok"] < FEW)
 
 

@@ -9,7 +9,7 @@ from noiselevel.figures.measures import MEASURES, Measure
 from noiselevel.figures.pages import Drawing, Page, Source, batches
 from noiselevel.figures.style import colour
 from noiselevel.numerics.methods import estimator_label
-from noiselevel.wording import listed
+from noiselevel.wording import counted, listed
 
 _MOST_ROWS = 20
 
@@ -58,5 +58,5 @@ def _range(table: pd.DataFrame, measure: Measure) -> str:
 
 
 def _named(row: pd.Series) -> str:
-    few = f" (only {words.count(row['replicates_ok'], 'estimate')})"
+    few = f" (only {counted(row['replicates_ok'], 'estimate')})"
     return estimator_label(row["estimator"]) + few * bool(row["share_ok"] < estimates.FEW)

@@ -13,7 +13,7 @@ from noiselevel.figures.marks import Panel
 from noiselevel.figures.pages import Source
 from noiselevel.figures.style import SHADE, Look, colour, key
 from noiselevel.tables import select
-from noiselevel.wording import from_log10, listed
+from noiselevel.wording import counted, from_log10, listed
 
 EXACT: Look = {"color": "black", "lw": 1.1, "label": "exact value"}
 SHADED: Look = {"color": SHADE, "lw": 0, "label": "draws expect under one positive"}
@@ -117,12 +117,10 @@ def methods(source: Source, method: str) -> str:
     """What the marks are."""
     draws, repeats = source["horizon"]["draws"].iloc[0], source["optima"]["repeat"].max() + 1
     if method == "fresh_draws":
-        runs = words.count(repeats, "Monte Carlo search", "Monte Carlo searches")
+        runs = counted(repeats, "Monte Carlo search", "Monte Carlo searches")
         runs += f" with {words.given(draws)} fresh draws for each evaluation"
     else:
-        runs = (
-            f"the minimum on {words.count(repeats, 'fixed sample')} of {words.given(draws)} draws"
-        )
+        runs = f"the minimum on {counted(repeats, 'fixed sample')} of {words.given(draws)} draws"
     return (
         "The noise level is the least root mean squared error in predicting Y that any θ and λ "
         "give, and θ_opt and λ_opt give it. "

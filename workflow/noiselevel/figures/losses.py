@@ -12,7 +12,7 @@ from noiselevel.figures.sheet import Sheet
 from noiselevel.figures.style import estimator_looks, key
 from noiselevel.numerics.methods import estimator_label
 from noiselevel.tables import MODEL, select
-from noiselevel.wording import from_log10
+from noiselevel.wording import counted, from_log10
 
 _EFFICIENCY = "log10_squared_error_efficiency"
 
@@ -53,7 +53,7 @@ def _page(source: Source) -> Drawing:
             rows = select(misses, scaling=name, loss=loss)
             above.spread(rows["n"], rows["miss"], shift, **look)
         below.line(own["population"]["n"], own["population"][_EFFICIENCY], **experiment.EXACT)
-    searches = words.count(source["optima"]["repeat"].max() + 1, "search", "searches")
+    searches = counted(source["optima"]["repeat"].max() + 1, "search", "searches")
     bounded = misses["on_bound"].sum()
     caption = words.caption(
         sheet,

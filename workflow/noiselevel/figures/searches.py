@@ -4,6 +4,7 @@ import pandas as pd
 
 from noiselevel.figures import experiment, shares, words
 from noiselevel.figures.pages import Drawing, Page, Source, paged, side_by_side
+from noiselevel.wording import counted
 
 
 def pages(source: Source) -> list[Page]:
@@ -16,7 +17,7 @@ def _page(source: Source) -> Drawing:
         str(method).replace("_", " "): pd.get_dummies(own["status"]).groupby(level=[0, 1]).mean()
         for method, own in table[table["method"] != "exact"].groupby("method", sort=False)
     }
-    searches = words.count(table["repeat"].max() + 1, "search", "searches")
+    searches = counted(table["repeat"].max() + 1, "search", "searches")
     opening = (
         f"What became of {searches} for the least squared error at each n, on "
         f"{words.given(table['draws'].max())} draws that are fixed or fresh for each evaluation, "

@@ -1,8 +1,9 @@
 """What became of the replicates."""
 
-from noiselevel.figures import estimates, shares, words
+from noiselevel.figures import estimates, shares
 from noiselevel.figures.pages import Drawing, Page, Source, batches, paged, side_by_side
 from noiselevel.numerics.methods import estimator_label
+from noiselevel.wording import counted
 
 _MOST_ROWS = 5
 
@@ -26,7 +27,7 @@ def _page(source: Source) -> Drawing:
         for name, own in table.groupby("estimator", sort=False)
     }
     opening = (
-        f"What became of {words.count(table['replicates'].iloc[0], 'sample')} of each size n, with "
+        f"What became of {counted(table['replicates'].iloc[0], 'sample')} of each size n, with "
         "a row for each estimator and a column for each scaling. No sample is redrawn or dropped."
     )
     return shares.page(source, rows, opening, "fits")

@@ -25,10 +25,6 @@ def given(value: float) -> str:
     return short if exact else f"{value:.15g}".replace("-", "−", int(value < 0))
 
 
-def count(total: int, noun: str, plural: str = "") -> str:
-    return f"{given(total)} {noun if total == 1 else plural or noun + 's'}"
-
-
 def named(phrases: Mapping[str, str]) -> str:
     """A phrase for each name, given once for the names that share it."""
     groups: dict[str, list[str]] = {}

@@ -1,7 +1,6 @@
 """`noiselevel.measure`."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -86,8 +85,9 @@ def analyse(table: Table, progress: Progress = quietly) -> Measurement:
 
 def _fit(table: Table, progress: Progress) -> Measurement:
     main = assess(build_design(table), progress)
-    if (grouped := allow_for_dispersion(table, main)) is not table:
-        table, main = grouped, assess(build_design(replace(grouped, notes=[])), progress)
+    table = allow_for_dispersion(table, main)
+    if table.group is not None and main.design.cases.group is None:
+        main = assess(build_design(table), progress)
     design, fitted = main.design, dict(main.fitted)
     for name in (name for name in _FITTED if name not in main.fitted):
         progress(f"Fitting {name}")

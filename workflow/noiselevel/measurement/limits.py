@@ -22,6 +22,6 @@ def check_size(count: int, limit: int, what: str) -> None:
         raise TableError(f"the table has {count:,} {what}; the limit is {limit:,}")
 
 
-def listed(names: Iterable[object], most: int = 50) -> str:
+def quoted_list(names: Iterable[object], most: int = 50) -> str:
     quoted = [repr(name[:80]) if isinstance(name, str) else repr(name) for name in names]
     return ", ".join(quoted[:most]) + (f" and {len(quoted) - most} more" * (len(quoted) > most))

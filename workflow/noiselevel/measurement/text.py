@@ -30,10 +30,6 @@ def short_terms(terms: list[str], width: int) -> list[str]:
     return [f"{name} #{i}" if short.count(name) > 1 else name for i, name in enumerate(short)]
 
 
-def counted(count: float, noun: str) -> str:
-    return f"{round(count):,} {noun}{'s' * (round(count) != 1)}"
-
-
 def named_rows(labels: Iterable[object], most: int = 5) -> str:
     rows = [printable(str(label), 24) for label in dict.fromkeys(labels)]
     if len(rows) > most:

@@ -17,7 +17,7 @@ _FEWEST_FREE = 8  # degrees of freedom, from which rows can serve as groups
 
 
 def allow_for_dispersion(table: Table, main: Assessment) -> Table:
-    """The same table, or one whose rows are groups if they vary too much around the main fit."""
+    """The table, with a note if its rows vary too much around the main fit, and them as groups."""
     design = main.design
     if table.options.trials is None or table.group is not None:
         return table
@@ -38,8 +38,8 @@ def allow_for_dispersion(table: Table, main: Assessment) -> Table:
         "trials would"
     )
     if free < _FEWEST_FREE:
-        table.notes.append(f"{finding}. They are too few to allow for it, so errors are too small.")
-        return table
-    table.notes.append(f"{finding}, so each is treated as a group, as under the `group` option.")
+        note = f"{finding}. They are too few to allow for it, so errors are too small."
+        return replace(table, notes=[*table.notes, note])
+    note = f"{finding}, so each is treated as a group, as under the `group` option."
     group = dense_ranks(table.pattern, trials[row], events[row], table.weight, table.later, row)
-    return replace(table, group=group)
+    return replace(table, group=group, notes=[*table.notes, note])

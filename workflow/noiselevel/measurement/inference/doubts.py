@@ -53,7 +53,7 @@ def _drift(table: Table, main: Assessment) -> str:
         return ""
     try:
         later = last_quarter(date, table.count)
-        forward = assess(build_design(replace(table.without(date), later=later, notes=[])))
+        forward = assess(build_design(replace(table.without(date), later=later)))
     except TableError:
         return ""
     if not forward.gain.high < main.gain.low:

@@ -1,7 +1,6 @@
 """Find codes for missing values, and the few far-out rows that may decide a gain."""
 
 import math
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from noiselevel.measurement.preparation.design import Design, build_design
 from noiselevel.measurement.preparation.table import Table
 from noiselevel.measurement.text import quoted
 from noiselevel.numerics.arrays import Floats, Mask
+from noiselevel.wording import counted
 
 _BLOCK, _GULF = 0.1, 3.0  # a share of the rows, beyond a gap of so many times the others' range
 _FEW, _FEW_SHARE = 3, 0.01
@@ -50,7 +50,7 @@ def check_wild_rows(table: Table, main: Assessment) -> Wild:
 
     sentences = [_described(s, s.column.name in table.dates) for s in suspects[:_COLUMNS_NAMED]]
     if more := len(suspects[_COLUMNS_NAMED:]):
-        sentences.append(f"So it is with {text.counted(more, 'more column')}.")
+        sentences.append(f"So it is with {counted(more, 'more column')}.")
     if without is not None:
         count = table.columns[0].index[_any(suspects)].nunique()
         sentences.append(
@@ -104,7 +104,7 @@ def _before_gulf(ordered: Floats) -> float:
 
 
 def _assess_without(table: Table, suspects: list[Suspect]) -> Assessment | None:
-    rest = replace(table.take(~_any(suspects)), notes=[])
+    rest = table.take(~_any(suspects))
     if rest.y.all() or not rest.y.any():
         return None
     try:

@@ -1,6 +1,6 @@
 """Turn a table into weighted points, with a name for each coefficient."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,11 +12,10 @@ from noiselevel.measurement.limits import (
     MAX_VALUES,
     TableError,
     check_size,
-    listed,
+    quoted_list,
 )
 from noiselevel.measurement.preparation.cases import Cases, one_of_each
 from noiselevel.measurement.preparation.table import Table
-from noiselevel.measurement.text import quoted
 from noiselevel.numerics.arrays import Floats, Index, Mask
 from noiselevel.numerics.decorrelate import decorrelate
 from noiselevel.numerics.points import Points
@@ -38,6 +37,7 @@ class Design:
     place: Index  # of each of the table's rows
     spreads: Floats  # each term's standard deviation, or 1 if it is an indicator
     references: dict[str, str]  # each category's reference level
+    implied: tuple[str, ...] = ()  # columns that were left out, since the others imply them
 
 
 def build_design(table: Table) -> Design:
@@ -49,10 +49,10 @@ def build_design(table: Table) -> Design:
     except CollinearError as error:
         involved = [terms[j] for j in error.columns]
         if (implied := _implied(table, involved, X[:, error.columns])) is not None:
-            table.notes.append(f"Left out as implied by other columns: {quoted(implied.name)}.")
-            return build_design(table.without(implied))
+            design = build_design(table.without(implied))
+            return replace(design, implied=(str(implied.name), *design.implied))
         raise TableError(
-            f"the predictors {listed(involved)} are collinear, or too "
+            f"the predictors {quoted_list(involved)} are collinear, or too "
             "nearly so. Leave out one of their columns; if they are powers, centre the value first"
         ) from None
     columns_and_scales = zip(
@@ -116,8 +116,9 @@ def _levels(column: Column, table: Table) -> list[str]:
     if len(rates) > MAX_LEVELS or len(rates) > max(table.count.sum() / 2, 5):
         raise TableError(
             f"column {column.name!r} looks like an identifier: {len(rates):,} different labels, "
-            f"such as {listed(rates.index[:2])}, in {len(column):,} rows. Leave it out, give it as "
-            f"the `group` option, or merge its labels into at most {MAX_LEVELS} categories"
+            f"such as {quoted_list(rates.index[:2])}, in {len(column):,} rows. Leave it out, "
+            f"give it as the `group` option, or merge its labels into at most {MAX_LEVELS} "
+            "categories"
         )
     reference = rates.index[int(rates.between(0, 1, inclusive="neither").argmax())]
     return [reference, *rates.index.drop(reference)]

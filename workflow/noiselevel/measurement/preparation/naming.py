@@ -5,7 +5,7 @@ import re
 import pandas as pd
 
 from noiselevel.measurement.column import Column
-from noiselevel.measurement.limits import TableError, listed
+from noiselevel.measurement.limits import TableError, quoted_list
 from noiselevel.measurement.reading.labels import folded
 
 # Each is matched against the whole of a name's `_words`.
@@ -44,7 +44,7 @@ def find(names: list[str], wanted: object) -> int:
     places = [place for place, name in enumerate(names) if name == wanted]
     places = places or [place for place, name in enumerate(names) if folded(name) == folded(wanted)]
     if not places:
-        raise TableError(f"there is no column {wanted!r}; the columns are {listed(names)}")
+        raise TableError(f"there is no column {wanted!r}; the columns are {quoted_list(names)}")
     if len(places) > 1:
         raise TableError(f"more than one column is called {wanted!r}")
     return places[0]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from noiselevel.measurement.column import Column
-from noiselevel.measurement.limits import MAX_ROWS, MAX_TERMS, TableError, check_size, listed
+from noiselevel.measurement.limits import MAX_ROWS, MAX_TERMS, TableError, check_size, quoted_list
 from noiselevel.measurement.options import Options
 from noiselevel.measurement.preparation import naming, screening, tallies
 from noiselevel.measurement.reading.columns import cleaned, interpret
@@ -72,7 +72,9 @@ def select_columns(frame: pd.DataFrame, options: Options) -> Selection:
     if not chosen and options.is_tallied:
         columns, derived = _split(columns, [tallies.restates(c, outcome, roles) for c in columns])
         if derived:
-            notes.append(f"Left out as restating the counts: {listed(c.name for c in derived)}.")
+            notes.append(
+                f"Left out as restating the counts: {quoted_list(c.name for c in derived)}."
+            )
     if not columns:
         raise no_predictor(outcome.name, notes)
     return Selection(outcome, columns, roles, identifiers, dates, notes)
@@ -119,7 +121,7 @@ def _numbering(columns: list[Column], dates: dict[str, str]) -> list[bool]:
 
 def _left_out(identifiers: list[Column]) -> str:
     names = [str(column.name) for column in identifiers]
-    shown = [listed(filter(None, names), 6), "a column with no name" * ("" in names)]
+    shown = [quoted_list(filter(None, names), 6), "a column with no name" * ("" in names)]
     return (
         f"Left out as a row number or identifier: {', '.join(filter(None, shown))}. "
         + "To keep one, name it among the `predictors`." * any(names)
@@ -144,7 +146,7 @@ def _default_predictors(columns: list[Column], weighted: bool, notes: list[str])
 def without_constants(columns: list[Column], notes: list[str]) -> list[Column]:
     varying, constant = _split(columns, [screening.is_constant(column) for column in columns])
     if constant:
-        notes.append(f"Left out as constant: {listed((c.name for c in constant), 6)}.")
+        notes.append(f"Left out as constant: {quoted_list((c.name for c in constant), 6)}.")
     if flags := [c.name for c in constant if 0 < c.count() < len(c)]:
-        notes.append(f"If an empty cell in {listed(flags, 6)} means no, fill it in.")
+        notes.append(f"If an empty cell in {quoted_list(flags, 6)} means no, fill it in.")
     return varying

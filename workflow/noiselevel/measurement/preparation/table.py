@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from noiselevel.measurement.column import Column, first_cell, is_category
-from noiselevel.measurement.limits import MAX_CASES, TableError, check_size, listed
+from noiselevel.measurement.limits import MAX_CASES, TableError, check_size, quoted_list
 from noiselevel.measurement.options import Options
 from noiselevel.measurement.preparation.cases import Cases, dense_ranks, one_of_each, totals
 from noiselevel.measurement.preparation.grouping import Rows, find_groups
@@ -17,8 +17,8 @@ from noiselevel.measurement.preparation.selection import (
     select_columns,
     without_constants,
 )
-from noiselevel.measurement.text import counted
 from noiselevel.numerics.arrays import Floats, Index, Mask
+from noiselevel.wording import counted
 
 _EARLIER = 0.75
 
@@ -171,7 +171,7 @@ def _cases(chosen: Selection) -> tuple[Index, Mask, Floats]:
         raise TableError(
             f"outcome {chosen.outcome.name!r} has {'one class only' if len(y) else 'no rows'}: "
             f"{counted(count @ y, 'event')} in {counted(used.sum(), 'complete row')}"
-            + (f", with values missing in {listed(missing)}" if missing else "")
+            + (f", with values missing in {quoted_list(missing)}" if missing else "")
         )
     return rows, y == 1, count
 

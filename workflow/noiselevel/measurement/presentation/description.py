@@ -2,7 +2,8 @@
 
 from noiselevel.measurement.preparation.cases import Cases
 from noiselevel.measurement.preparation.table import Table
-from noiselevel.measurement.text import counted, percent, quoted
+from noiselevel.measurement.text import percent, quoted
+from noiselevel.wording import counted
 
 
 def describe(table: Table, cases: Cases) -> list[str]:

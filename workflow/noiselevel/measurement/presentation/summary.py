@@ -12,13 +12,14 @@ from noiselevel.measurement.inference.doubts import Doubts
 from noiselevel.measurement.inference.effects import strongest
 from noiselevel.measurement.inference.folds import shortage
 from noiselevel.measurement.inference.limit_fits import responsible
-from noiselevel.measurement.limits import listed
+from noiselevel.measurement.limits import quoted_list
 from noiselevel.measurement.preparation.design import Design
 from noiselevel.measurement.preparation.table import Table
 from noiselevel.measurement.presentation.description import describe
 from noiselevel.measurement.text import figures, quoted
 from noiselevel.tables import select
 from noiselevel.terminal import aligned, prose, sections
+from noiselevel.wording import counted
 
 Row = dict[Hashable, Any]
 
@@ -41,7 +42,7 @@ def write(
     rows = losses.to_dict("records")
     return sections(
         [prose(*_verdict(main, rows[0], doubts.hidden_signal)), *map(prose, doubts.paragraphs)],
-        [prose(*describe(table, main.design.cases))],
+        [prose(*describe(table, main.design.cases), _implied(main.design))],
         ["1. How low can the loss go?", _loss_table(main, rows), prose(*_stand_ins(main, rows))],
         ["2. What are the effects?", *_effects(main, select(coefficients, estimator=main.lead))],
         ["3. What would squared error cost?", prose(_cost(precision))],
@@ -75,6 +76,11 @@ def _verdict(main: Assessment, row: Row, hidden_signal: str) -> list[str]:
     if main.design.later is not None and main.gain.value > 0 and row["auc"] < _UNRANKED:
         model += " So it gains by following the change in the event rate, and not by ranking rows."
     return [opening, model, test, f"More than {units} {what} might yet show an effect." * missable]
+
+
+def _implied(design: Design) -> str:
+    names = quoted_list(design.implied, 6)
+    return names and f"Left out as implied by other columns: {names}."
 
 
 def _is_plain_test(design: Design) -> bool:
@@ -118,7 +124,7 @@ def _stand_ins(main: Assessment, rows: list[Row]) -> list[str]:
     if rows[1]["estimator"] != rows[1]["loss"]:
         words.append("Squared error has no reliable fit here, so both rows use cross-entropy's.")
     if folds := max(row["folds_by_firth"] for row in rows):
-        words.append(f"Firth's fit stood in for {text.counted(folds, 'fold')} with no finite fit.")
+        words.append(f"Firth's fit stood in for {counted(folds, 'fold')} with no finite fit.")
     return words
 
 
@@ -127,7 +133,7 @@ def _effects(main: Assessment, table: pd.DataFrame) -> list[str]:
     if main.overlap is not None:
         what = "Some rows" if main.overlap.positives.any() else "The classes"
         before.append(
-            f"{what} are separated by {listed(responsible(design, main.overlap), 6)}, so "
+            f"{what} are separated by {quoted_list(responsible(design, main.overlap), 6)}, so "
             "there is no finite maximum-likelihood estimate. These are Firth's. They lean towards "
             "a rate of one half, so for a small group they can be high without any event."
         )

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from noiselevel.measurement.limits import TableError, listed
+from noiselevel.measurement.limits import TableError, quoted_list
 from noiselevel.measurement.reading.labels import folded
 
 ROWS_TO_HEADER = 30
@@ -28,4 +28,4 @@ def no_header(rows: Sequence[Sequence[str]], outcome: str) -> TableError:
     if not any(map(_filled, rows)):
         return TableError("the file is empty")
     names = max(rows, key=_filled)
-    return TableError(f"there is no column {outcome!r}; the columns are {listed(names)}")
+    return TableError(f"there is no column {outcome!r}; the columns are {quoted_list(names)}")

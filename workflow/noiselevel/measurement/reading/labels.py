@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from noiselevel.measurement.column import Column
-from noiselevel.measurement.limits import MAX_LEVELS, listed
+from noiselevel.measurement.limits import MAX_LEVELS, quoted_list
 
 TRUTH = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
@@ -38,8 +38,8 @@ def merged(column: Column, notes: list[str]) -> Column:
     usual = {label: group[0] for group in groups for label in group}
     if codes:
         notes.append(
-            f"In {column.name!r}, {listed(codes, 3)} are kept apart, since letter case may matter "
-            "in such codes. If they mean the same, spell them alike."
+            f"In {column.name!r}, {quoted_list(codes, 3)} are kept apart, since letter case may "
+            "matter in such codes. If they mean the same, spell them alike."
         )
     changed = [label for label in labels if usual[label] != label]
     if not changed:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from noiselevel.measurement.column import Column, first_cell
-from noiselevel.measurement.limits import TableError, listed
+from noiselevel.measurement.limits import TableError, quoted_list
 from noiselevel.measurement.reading.labels import TRUTH, folded
 
 
@@ -24,15 +24,18 @@ def events(column: Column, positive: object) -> Column:
     if len(set(meanings)) > 2:
         rarest = column[codes == np.bincount(codes[codes >= 0]).argmin()].astype("str")
         raise TableError(
-            f"the outcome must have two labels, but has {listed(shown, 6)}; {first_cell(rarest)}"
+            f"the outcome must have two labels, but has {quoted_list(shown, 6)}; "
+            f"{first_cell(rarest)}"
         )
     if positive is None and not set(meanings) <= {True, False}:
         raise TableError(
-            f"outcome {column.name!r} has the labels {listed(shown)}; say which is the event with "
-            "the `positive` option"
+            f"outcome {column.name!r} has the labels {quoted_list(shown)}; say which is the "
+            "event with the `positive` option"
         )
     event = True if positive is None else TRUTH.get(_label(positive), _label(positive))
     if positive is not None and event not in meanings:
-        raise TableError(f"outcome {column.name!r} has no label {positive!r}, only {listed(shown)}")
+        raise TableError(
+            f"outcome {column.name!r} has no label {positive!r}, only {quoted_list(shown)}"
+        )
     coded = np.array([*(meaning == event for meaning in meanings), np.nan], dtype=float)
     return pd.Series(coded[codes], column.index, name=column.name)

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet
 from python_calamine import CalamineError
 
-from noiselevel.measurement.limits import MAX_BYTES, MAX_ROWS, TableError, check_size, listed
+from noiselevel.measurement.limits import MAX_BYTES, MAX_ROWS, TableError, check_size, quoted_list
 from noiselevel.measurement.reading.delimited import read_delimited
 from noiselevel.measurement.reading.formats import COMPRESSED, MAX_UNPACKED_BYTES, PARQUET, STATA
 from noiselevel.measurement.reading.labels import folded
@@ -66,7 +66,9 @@ def _unpacked(path: Path) -> tuple[Path, IO[bytes]]:
             # Leave out folders, and the hidden files that macOS adds.
             names = [n for n in archive.namelist() if n.rpartition("/")[2][:1] not in ("", ".")]
             if len(names) != 1:
-                raise TableError(f"{path} holds {listed(names, 9) or 'nothing'}; unpack one table")
+                raise TableError(
+                    f"{path} holds {quoted_list(names, 9) or 'nothing'}; unpack one table"
+                )
             name, stream = names[0], archive.open(names[0])
     else:
         name, stream = path.stem, _OPENERS[path.suffix.lower()](path)

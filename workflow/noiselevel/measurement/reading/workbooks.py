@@ -7,7 +7,7 @@ from zipfile import ZipFile, is_zipfile
 import pandas as pd
 from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
-from noiselevel.measurement.limits import TableError, check_size, listed
+from noiselevel.measurement.limits import TableError, check_size, quoted_list
 from noiselevel.measurement.reading.formats import MAX_UNPACKED_BYTES
 from noiselevel.measurement.reading.header import ROWS_TO_HEADER, find_header, no_header, place_of
 
@@ -39,7 +39,7 @@ def read_workbook(source: IO[bytes], outcome: str) -> pd.DataFrame:
     names = [name for name, table in tables.items() if _repeats(table, outcome)] or list(tables)
     if len(names) > 1:
         raise TableError(
-            f"the sheets {listed(names)} each have a column {outcome!r}; hide all but one, or "
+            f"the sheets {quoted_list(names)} each have a column {outcome!r}; hide all but one, or "
             "save that one as a file of its own"
         )
     frame = tables[names[0]]
