@@ -9,6 +9,7 @@ from noiselevel.measurement.column import Column, first_cell, is_category
 from noiselevel.measurement.limits import MAX_CASES, TableError, check_size, quoted_list
 from noiselevel.measurement.options import Options
 from noiselevel.measurement.preparation.cases import Cases, dense_ranks, one_of_each, totals
+from noiselevel.measurement.preparation.gaps import complete_rows
 from noiselevel.measurement.preparation.grouping import Rows, find_groups
 from noiselevel.measurement.preparation.interpolation import refuse_interpolation
 from noiselevel.measurement.preparation.selection import (
@@ -159,7 +160,7 @@ def _cases(chosen: Selection) -> tuple[Index, Mask, Floats]:
     sizes = roles.get("counts", roles.get("trials"))
     size = np.ones(len(outcome)) if sizes is None else sizes.to_numpy()
     events = outcome if "trials" in roles else outcome * size
-    used, missing = _complete(chosen, events)
+    used, missing = complete_rows(chosen, events, size)
     if "weights" in roles and (idle := used & (roles["weights"] == 0).to_numpy()).any():
         chosen.notes.append(f"Left out with the weight 0: {counted(idle.sum(), 'row')}.")
         used &= ~idle
@@ -174,21 +175,3 @@ def _cases(chosen: Selection) -> tuple[Index, Mask, Floats]:
             + (f", with values missing in {quoted_list(missing)}" if missing else "")
         )
     return rows, y == 1, count
-
-
-def _complete(chosen: Selection, events: Floats) -> tuple[Mask, list[str]]:
-    """The rows with no missing value, and the columns that lack some."""
-    columns = (chosen.outcome, *chosen.columns, *chosen.roles.values())
-    gaps = {str(column.name): column.isna().to_numpy() for column in columns}
-    complete = ~np.any(list(gaps.values()), axis=0)
-    lost = ~complete & ~np.all(list(gaps.values()), axis=0)  # a blank row is no loss
-    missing = {name: count for name, gap in gaps.items() if (count := (gap & lost).sum())}
-    if missing:
-        where = [f"{count:,} in {name!r}" for name, count in missing.items()]
-        where = where if len(where) <= 6 else [*where[:5], f"and in {len(where) - 5} more columns"]
-        events_lost = counted(np.nansum(events[lost]), "event")
-        chosen.notes.append(
-            f"Missing values ({', '.join(where)}) removed another "
-            f"{counted(lost.sum(), 'row')}, with {events_lost}."
-        )
-    return complete, list(missing)
