@@ -8,6 +8,8 @@ from scipy.special import expit, logit
 from sklearn.metrics import brier_score_loss, log_loss, roc_auc_score
 
 from noiselevel import measure
+from noiselevel.figures.style import Style
+from noiselevel.measurement.presentation import figure
 from tables import simulated, words
 
 FRAME = simulated(2000, intercept=-3).assign(
@@ -107,6 +109,13 @@ def test_a_value_that_is_no_probability_is_refused(value):
     frame = FRAME.assign(true=FRAME["true"].astype(object).mask(FRAME.index == 7, value))
     with pytest.raises(ValueError, match=f"'true' has '?{value}'? in row 7"):
         measure(frame, "y", predictions="true")
+
+
+@pytest.mark.parametrize("values, marked", [(FRAME["true"], False), (FRAME["a"] > 1, True)])
+def test_the_figure_explains_certain_predictions(values, marked):
+    with Style().applied():
+        (legend,) = figure.page(measure(FRAME.assign(q=values), "y", predictions="q"), "y").legends
+    assert ("predicted 0 or 1" in [text.get_text() for text in legend.texts]) == marked
 
 
 def test_equal_scores_are_copies_only_if_their_outcomes_agree():

@@ -8,6 +8,7 @@ import pytest
 import statsmodels.api as sm
 import verdicts
 from scipy.special import expit
+from scipy.stats import fisher_exact
 from sklearn.metrics import log_loss, roc_auc_score
 
 from noiselevel import measure
@@ -348,6 +349,27 @@ def test_time_holds_out_the_last_quarter_against_the_earlier_rate():
     assert f"before it, and the gain is {100 * gain:.3g}%" in words(measure(frame, "y"))
 
 
+def test_a_number_of_days_is_no_date():
+    frame = drifting().assign(b=np.arange(1200) // 4).rename(columns={"b": "stay (days)"})
+    assert "`time` option" not in words(measure(frame, "y"))
+
+
+@pytest.mark.parametrize("lost_events, noted", [(0, True), (20, False), (27, False), (60, True)])
+@pytest.mark.parametrize("positive", [True, False])
+def test_gaps_that_tell_of_the_outcome_are_pointed_out(lost_events, noted, positive):
+    frame = noise(1000, 2, 100)
+    frame.loc[[*range(lost_events), *range(800 + lost_events, 1000)], "x0"] = np.nan
+    rate = lost_events / 2 if positive else 100 - lost_events / 2
+    notes = " ".join(prepared(frame, positive=positive).notes)
+    assert (f"Their event rate is {rate:g}%" in notes) == noted
+    assert noted == (
+        fisher_exact(
+            [[lost_events, 200 - lost_events], [100 - lost_events, 700 + lost_events]]
+        ).pvalue
+        < 1e-3
+    )
+
+
 def test_a_tiny_prevalence_gives_no_absurd_gain():
     frame = simulated(20_000, intercept=-6, slopes=(1.2, 0))
     result = measure(frame[frame["y"] | (frame.index < 1500)], "y", prevalence=1e-5)
@@ -367,6 +389,15 @@ def test_the_strongest_of_many_terms_are_shown():
     labels = [label.get_text() for label in effects.get_yticklabels()]
     assert labels[-1] == "x29"
     assert ("†" in effects.get_xlabel()) == any("†" in label for label in labels)
+
+
+def test_many_notes_leave_the_summary_on_one_screen():
+    frame = noise(1500, 14, 150).assign(id=range(1500), k=1, site=["n1", "N1", "s1"] * 500)
+    frame["x13"] += frame["y"]
+    frame.loc[::25, "x0"], frame.loc[:40, "x1"], frame.loc[900, "x13"] = -999, np.nan, 900
+    result = measure(pd.concat([frame, frame[::7]]), "y")
+    assert len(result.summary.splitlines()) == 40
+    assert re.search("These are the [3-9] strongest of 15 terms", words(result))
 
 
 @pytest.mark.slow

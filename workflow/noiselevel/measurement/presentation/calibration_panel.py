@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 from scipy.special import logit
 
 from noiselevel.figures.marks import REFERENCE
@@ -14,16 +15,19 @@ from noiselevel.figures.style import Look, key
 from noiselevel.numerics.arrays import Floats
 
 _ONE_CLASS: Look = {"mfc": "white", "ls": "", "ms": 4}
+_CERTAIN: Look = {"color": "0.9", "lw": 0, "zorder": 0}
+_FARTHEST = 35  # a logit, at which a double cannot tell the rate from 1
 _SMALLEST_DECIMAL = 1e-5  # past this, every tick is a power of ten
 _RATES = ["predicted", "observed", "observed_low", "observed_high"]
 
 
-def draw(ax: Axes, tables: Sequence[tuple[pd.DataFrame, Look]]) -> list[Line2D]:
+def draw(ax: Axes, tables: Sequence[tuple[pd.DataFrame, Look]]) -> list[Artist]:
     """Returns what the legend must explain."""
     logits = [logit(table[_RATES].to_numpy(float)) for table, _ in tables]
     every = np.concatenate(logits)
-    shown = every[np.isfinite(every)].clip(-35, 35)
-    ends = (shown.min() - 0.35, shown.max() + 0.35)
+    shown = every[np.isfinite(every)].clip(-_FARTHEST, _FARTHEST)
+    margin = max(0.35, 0.09 * np.ptp(shown))
+    ends = (shown.min() - margin, shown.max() + margin)
     for values, (_, look) in zip(logits, tables, strict=True):
         _bands(ax, values, look, ends)
     ax.plot(ends, ends, **REFERENCE)
@@ -32,14 +36,29 @@ def draw(ax: Axes, tables: Sequence[tuple[pd.DataFrame, Look]]) -> list[Line2D]:
     ticks = _ticks(*ends)
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_ticks(list(ticks), list(ticks.values()))
-    if np.isfinite(every[:, 1]).all():
-        return []
-    return [key(color="black", marker="D", label="one class only: 95% limit", **_ONE_CLASS)]
+    entries: list[Artist] = []
+    if np.isinf(every[:, 1]).any():
+        entries.append(
+            key(color="black", marker="D", label="one class only: 95% limit", **_ONE_CLASS)
+        )
+    for end, inward, certain in ((ends[0], 1, every[:, 0].min()), (ends[1], -1, every[:, 0].max())):
+        if abs(certain) > _FARTHEST:
+            ax.axvspan(end, end + 2 * inward * _inset(ends), **_CERTAIN)
+            entries.append(Patch(label="predicted 0 or 1", **_CERTAIN))
+    return entries
+
+
+def _inset(ends: tuple[float, float]) -> float:
+    """How far from the edge a certain prediction is drawn, as no logit scale reaches it."""
+    return 0.03 * (ends[1] - ends[0])
 
 
 def _bands(ax: Axes, values: Floats, look: Look, ends: tuple[float, float]) -> None:
     predicted, observed, low, high = values.T
-    predicted, both = predicted.clip(ends[0] + 0.1, ends[1] - 0.1), np.isfinite(observed)
+    predicted, both = (
+        predicted.clip(ends[0] + _inset(ends), ends[1] - _inset(ends)),
+        np.isfinite(observed),
+    )
     ax.vlines(predicted[both], low[both], high[both], color=look["color"], lw=0.9)
     ax.plot(predicted[both], observed[both], ls="", **look)
     limit = np.where(observed < 0, high, low)[~both]

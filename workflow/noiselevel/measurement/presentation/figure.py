@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -38,7 +39,8 @@ def _model(result: Measurement, outcome: str) -> Figure:
     for name in set(looks) - _fitted(result.coefficients):
         looks[name]["label"] += " (no finite fit)"
     top, bottom = figure.subfigures(2, 1, False, height_ratios=[1.3, terms_height]).flat
-    entries = [key(ls="", **look) for look in looks.values()] + [key(**_INTERVAL)]
+    entries: list[Artist] = [key(ls="", **look) for look in looks.values()]
+    entries.append(key(**_INTERVAL))
     for ax, row in zip(
         top.subplots(1, 2, sharey=True), result.losses.to_dict("records"), strict=True
     ):
@@ -66,7 +68,8 @@ def _predictions(result: Measurement, outcome: str) -> Figure:
     which = f": the best {len(shown)} of {len(names)}" * (len(shown) < len(names))
     figure.suptitle(f"Predictions of {outcome}{which}", parse_math=False)
     left, right = figure.subfigures(1, 2, False).flat
-    entries = [key(**_INTERVAL)]  # the rows on the left are the key to the colours
+    # The rows on the left are the key to the colours.
+    entries: list[Artist] = [key(**_INTERVAL)]
     for ax, loss in zip(left.subplots(2, 1), result.predictions["loss"].unique(), strict=True):
         rows = select(result.predictions, loss=loss).set_index("column").to_dict("index")
         entries += _gains(ax, loss, {looks[n]["label"]: (rows[n], looks[n]) for n in shown})

@@ -23,7 +23,8 @@ from noiselevel.wording import counted
 
 Row = dict[Hashable, Any]
 
-_TERMS_SHOWN = 10
+_SCREEN = 40  # lines
+_TERMS_SHOWN = range(10, 2, -1)  # the first that fits
 _REFERENCES_SHOWN = 4
 _READABLE = (0.01, 5)  # log odds ratios
 _UNRANKED = 0.55  # an AUC
@@ -40,14 +41,23 @@ def write(
     precision: pd.DataFrame,
 ) -> str:
     rows = losses.to_dict("records")
-    return sections(
+    opening = [
         [prose(*_verdict(main, rows[0], doubts.hidden_signal)), *map(prose, doubts.paragraphs)],
         [prose(*describe(table, main.design.cases), _implied(main.design))],
         ["1. How low can the loss go?", _loss_table(main, rows), prose(*_stand_ins(main, rows))],
-        ["2. What are the effects?", *_effects(main, select(coefficients, estimator=main.lead))],
+    ]
+    closing = [
         ["3. What would squared error cost?", prose(_cost(precision))],
         ["4. What would more data buy?", prose(_more_data(precision))],
-    )
+    ]
+    heading = ["2. What are the effects?", prose(_separation(main))]
+    # Weaker terms give way to notes, since coefficients.csv has every term but no note.
+    for most in _TERMS_SHOWN:
+        effects = _effects(main.design, select(coefficients, estimator=main.lead), most)
+        summary = sections(*opening, [*heading, *effects], *closing)
+        if len(summary.splitlines()) <= _SCREEN:
+            break
+    return summary
 
 
 def _verdict(main: Assessment, row: Row, hidden_signal: str) -> list[str]:
@@ -128,16 +138,19 @@ def _stand_ins(main: Assessment, rows: list[Row]) -> list[str]:
     return words
 
 
-def _effects(main: Assessment, table: pd.DataFrame) -> list[str]:
-    design, before, after = main.design, [], []
-    if main.overlap is not None:
-        what = "Some rows" if main.overlap.positives.any() else "The classes"
-        before.append(
-            f"{what} are separated by {quoted_list(responsible(design, main.overlap), 6)}, so "
-            "there is no finite maximum-likelihood estimate. These are Firth's. They lean towards "
-            "a rate of one half, so for a small group they can be high without any event."
-        )
-    shown, short = strongest(table, _TERMS_SHOWN), text.short_terms(design.terms, 32)
+def _separation(main: Assessment) -> str:
+    if main.overlap is None:
+        return ""
+    what = "Some rows" if main.overlap.positives.any() else "The classes"
+    return (
+        f"{what} are separated by {quoted_list(responsible(main.design, main.overlap), 6)}, so "
+        "there is no finite maximum-likelihood estimate. These are Firth's. They lean towards "
+        "a rate of one half, so for a small group they can be high without any event."
+    )
+
+
+def _effects(design: Design, table: pd.DataFrame, most: int) -> list[str]:
+    shown, short, after = strongest(table, most), text.short_terms(design.terms, 32), []
     lines = [["", "odds ratio (95% interval)", "log odds (standard error)"]]
     for term, row in zip(shown, table.iloc[shown].to_dict("records"), strict=True):
         log_odds = f"{figures(row['estimate'], 6)} ({figures(row['se'])})"
@@ -156,7 +169,7 @@ def _effects(main: Assessment, table: pd.DataFrame) -> list[str]:
         after.append(f"Levels are compared with {', '.join(references[:_REFERENCES_SHOWN])}{more}.")
     if design.cases.group is not None and design.cases.units(design.cases.rarer) < _FEW_GROUPS:
         after.append("With so few groups in the rarer class, the intervals may be too short.")
-    return [prose(*before), aligned(lines), prose(*after)]
+    return [aligned(lines), prose(*after)]
 
 
 def _odds_ratio(row: Row, is_indicator: bool) -> str:
