@@ -62,6 +62,15 @@ def test_shuffling_changes_nothing(options):
     assert_same(found, expected)
 
 
+@pytest.mark.parametrize("copies", [0, 40])
+@pytest.mark.parametrize("decimals", [0, 1, 9])
+def test_the_order_of_the_columns_changes_no_fold(copies, decimals):
+    frame = simulated(300).round(decimals).assign(site=["a", "b", "c"] * 100, sex=[0, 1] * 150)
+    frame = pd.concat([frame, frame[:copies]], ignore_index=True)
+    found, expected = (entropy(measure(f, "y")) for f in (frame.iloc[:, ::-1], frame))
+    pd.testing.assert_series_equal(found, expected)
+
+
 def test_copies_are_groups_and_none_is_dropped():
     subjects = noise(150, 6, 25)
     frame = subjects.loc[subjects.index.repeat(8)]

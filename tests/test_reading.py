@@ -335,6 +335,7 @@ def test_codes_in_three_parts_are_no_dates():
     [
         *(("north", "North"), ("McDonald", "mcdonald"), ("M", "m"), ("NY", "ny")),
         *(("New York", "New\u00a0York"), ("Lyon", "Lyon."), ("Lyon", "\uff2cyon")),
+        ("Lyon", "Lyon\0"),
         ("Köln", unicodedata.normalize("NFD", "Köln")),
     ],
 )

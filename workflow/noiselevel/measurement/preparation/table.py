@@ -53,7 +53,8 @@ class Table:
 
     def without(self, column: Column) -> "Table":
         others = [other for other in self.columns if other is not column]
-        return replace(self, columns=others, pattern=dense_ranks(*map(as_floats, others)))
+        keys = _sort_keys(others, self.y, self.count)
+        return replace(self, columns=others, pattern=dense_ranks(*map(as_floats, keys)))
 
     def distinct(self) -> tuple[Index, Cases]:
         """Merge equal rows, in an order of their own. Returns each row's place, and the cases.
@@ -84,12 +85,13 @@ def build_table(frame: pd.DataFrame, options: Options) -> Table:
         raise no_predictor(chosen.outcome.name, notes)
 
     weight = roles["weights"].to_numpy()[rows] if "weights" in roles else np.ones(len(rows))
-    values = [as_floats(column) for column in columns]
+    keys = _sort_keys(columns, y, count)
+    values = [as_floats(column) for column in keys]
     pattern = dense_ranks(*values)
     rarer, are_scores = y if y.mean() <= 0.5 else ~y, options.predictions is not None
     if not (are_scores or options.is_tallied):
         refuse_interpolation(values, pattern, y)
-    group = find_groups(chosen, Rows(rows, columns, values, pattern, rarer, are_scores))
+    group = find_groups(chosen, Rows(rows, keys, values, pattern, rarer, are_scores))
     later = last_quarter(roles["time"].iloc[rows], count) if "time" in roles else None
     outcome = str(chosen.outcome.name)
     return Table(
@@ -106,6 +108,18 @@ def build_table(frame: pd.DataFrame, options: Options) -> Table:
         chosen.dates,
         notes,
     )
+
+
+def _sort_keys(columns: list[Column], y: Mask, count: Floats) -> list[Column]:
+    """The columns in an order of their own, so that moving one in the file changes no fold."""
+
+    def key(column: Column) -> tuple[int, float, str]:
+        values = as_floats(column)
+        distinct = np.unique(values)
+        events_ranks = float(count[y] @ np.searchsorted(distinct, values[y]))
+        return -len(distinct), events_ranks, str(column.name)
+
+    return sorted(columns, key=key)
 
 
 def as_floats(column: Column) -> Floats:

@@ -167,5 +167,7 @@ def _best(judged: Judged, ranking: list[str]) -> list[str]:
             if max(map(abs, gain)) < 2  # as gains below -100% are not given
             else "."
         )
+    if max(map(abs, area)) < 0.0005:
+        return [lead, "Their AUCs are the same."]
     ends = " to ".join(f"{end:z.3f}" for end in sorted(area[1:]))
     return [lead, f"Their AUCs differ by {area[0]:z.3f} ({ends})."]

@@ -14,7 +14,7 @@ _FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 
 def _as_seen(text: str) -> str:
     """Text, less what a reader cannot see: its kinds of space, and how its accents are stored."""
-    return " ".join(re.sub("[\u200b\ufeff]", "", unicodedata.normalize("NFC", text)).split())
+    return " ".join(re.sub("[\0\u200b\ufeff]", "", unicodedata.normalize("NFC", text)).split())
 
 
 def folded(text: str) -> str:
