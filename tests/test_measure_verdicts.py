@@ -358,6 +358,12 @@ def test_time_holds_out_the_last_quarter_against_the_earlier_rate():
     assert f"before it, and the gain is {100 * gain:.3g}%" in words(measure(frame, "y"))
 
 
+def test_a_code_among_dates_is_shown_as_a_date():
+    frame = drifting().astype({"b": "datetime64[s]"})
+    frame.loc[::40, "b"] = pd.Timestamp("9999-12-31")
+    assert "is 9999-12-31 in rows 0, 40, 80" in words(measure(frame, "y"))
+
+
 def test_a_number_of_days_is_no_date():
     frame = drifting().assign(b=np.arange(1200) // 4).rename(columns={"b": "stay (days)"})
     assert "`time` option" not in words(measure(frame, "y"))

@@ -209,10 +209,38 @@ def test_a_number_in_a_sheet_is_no_thousand_beside_decimal_commas(tmp_path):
     assert (dose.tolist(), ratio.tolist()) == ([5.79, 4.1], [1.234, 2])
 
 
-def test_durations_in_a_sheet_are_days(tmp_path):
-    rows = [["stay", "y"], *([datetime.timedelta(hours=hours), 0] for hours in (6, 36))]
-    stay = read_table(workbook(tmp_path / "t.xlsx", data=rows), "y")["stay"]
-    assert read(stay)[0].tolist() == [0.25, 1.5]
+HOURS, LAST_DAY = datetime.timedelta(hours=1), datetime.datetime(9999, 12, 31)
+SHEET_COLUMNS = {
+    "durations": ([6 * HOURS, 36 * HOURS, 0], [0.25, 1.5, 0]),
+    "times": ([datetime.time(6), datetime.time(18)], [0.25, 0.75]),
+    "dates": ([datetime.datetime(1970, 1, 3, 12), datetime.date(1970, 1, 4)], [2.5, 3]),
+    "a date as a marker": ([datetime.datetime(1970, 1, 3), LAST_DAY], [2, np.nan]),
+}
+
+
+@pytest.mark.parametrize("cells, days", SHEET_COLUMNS.values(), ids=SHEET_COLUMNS)
+@pytest.mark.parametrize("gap", [None, "NA", " "])
+def test_a_gap_does_not_change_what_the_other_cells_mean(cells, days, gap, tmp_path):
+    rows = [["x", "y"], *([cell, 0] for cell in [*cells, gap])]
+    column = read_table(workbook(tmp_path / "t.xlsx", data=rows), "y")["x"]
+    np.testing.assert_array_equal(read(column, ["NA", "9999-12-31"])[0], [*days, np.nan])
+
+
+def test_false_among_numbers_is_no_zero(tmp_path):
+    rows = [["x", "y"], *([cell, 0] for cell in [0, 5, 7, False])]
+    with refused("'False' in row 4"):
+        read(read_table(workbook(tmp_path / "t.xlsx", data=rows), "y")["x"])
+
+
+def test_a_hidden_table_is_named(tmp_path):
+    with refused("Hidden sheets are not read: 'data'"):
+        read_table(workbook(tmp_path / "t.xlsx", data=ROWS, hidden=["data"]), "y")
+
+
+def test_true_and_one_are_one_category():
+    assert read(["TRUE", "1", "FALSE", "No", "yes"])[0].tolist() == ["true"] * 2 + ["false"] * 2 + [
+        "true"
+    ]
 
 
 def test_thousands_typed_as_text_in_a_sheet_are_not_taken_for_decimals(tmp_path):
@@ -315,6 +343,7 @@ BAD_DATES = {
     "'2024-03-01' in row 20, which is not a date": [*MARCH, "2024-03-01"],
     "'1.3.2024 25:00' in row 20, which is not a date": [*MARCH, "1.3.2024 25:00"],
     "'soon' in row 20 among": [*(day.replace(".03.", " Mar ") for day in MARCH), "soon"],
+    "'44800' in row 20 among": [*(f"2024-03-{day}" for day in range(10, 30)), "44800"],
     "'10/03/24' in row 0, where the year lacks": [f"{day}/03/24" for day in range(10, 30)],
 }
 

@@ -122,7 +122,10 @@ def _matters(main: Assessment, without: Assessment) -> bool:
 def _described(suspect: Suspect, is_date: bool) -> str:
     values, name = suspect.column[suspect.rows], f"{quoted(suspect.column.name)}"
     if suspect.is_code:
-        codes = " and ".join(f"{code:.10g}" for code in np.unique(values)[:3])
+        codes = " and ".join(
+            str(np.datetime64(int(code), "D")) if is_date else f"{code:.10g}"
+            for code in np.unique(values)[:3]
+        )
         return (
             f"{name} is {codes} in {text.named_rows(values.index, 3)}, which looks like a code for "
             "a missing value; if so, give it as the `missing` option."

@@ -129,7 +129,8 @@ def _categories(text: Column) -> Column:
     counts = text.value_counts()
     labels = counts.index.to_series()
     numeric, measured = (labels.str.fullmatch(form) for form in (_LIKE_A_NUMBER, _LIKE_A_MEASURE))
-    measured |= labels.str.fullmatch(DATE) & labels.str.contains("[0-9]{4}")
+    dated = labels.str.fullmatch(DATE) & labels.str.contains("[0-9]{4}")
+    measured |= dated
     if (
         2 * counts[numeric].sum() >= counts.sum()
         or numeric.sum() > 2 * (~numeric).sum()
@@ -138,6 +139,7 @@ def _categories(text: Column) -> Column:
         numeric |= measured & (measured.sum() > 10)
         plain = labels.str.fullmatch(r"[-+]?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?")
         odd = labels[~numeric] if not numeric.all() else labels[~plain]
+        odd = labels[~dated] if 2 * dated.sum() > len(labels) else odd
         raise TableError(
             f"{first_cell(text[text.isin(odd if len(odd) else labels)])} among numbers or dates. "
             "Leave a missing value empty, write numbers in one plain form without units or "
@@ -145,4 +147,6 @@ def _categories(text: Column) -> Column:
         )
     if set(labels.str.lower()) <= set(TRUTH):
         text = text.str.lower()
+        if text.nunique() > 2:  # TRUE in some rows, and 1 in others
+            text = text.map({label: str(truth).lower() for label, truth in TRUTH.items()})
     return text.astype("category")

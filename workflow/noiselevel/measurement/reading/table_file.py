@@ -32,7 +32,7 @@ _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # What the libraries raise for a file that is damaged, locked or not what its suffix says.
 _UNREADABLE = (
     *(OSError, EOFError, ValueError, RuntimeError, BadZipFile, CalamineError, pa.ArrowException),
-    *(csv.Error, lzma.LZMAError, struct.error, zlib.error),
+    *(csv.Error, lzma.LZMAError, struct.error, zlib.error, OverflowError),
 )
 
 

@@ -1,11 +1,13 @@
 """Read the sheet of a workbook that holds the outcome."""
 
+import math
 import re
+from datetime import datetime, time, timedelta
 from typing import IO
 from zipfile import ZipFile, is_zipfile
 
 import pandas as pd
-from python_calamine import SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from noiselevel.measurement.limits import TableError, check_size, quoted_list
 from noiselevel.measurement.reading.formats import MAX_UNPACKED_BYTES
@@ -17,24 +19,19 @@ _MAX_CELLS = 5 * 10**7
 def read_workbook(source: IO[bytes], outcome: str) -> pd.DataFrame:
     _check_sizes(source)
     source.seek(0)
-    with pd.ExcelFile(source, "calamine") as file:
-        shown = [
-            sheet.name
-            for sheet in file.book.sheets_metadata
-            if (sheet.typ, sheet.visible) == (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
-        ]
-        # Each cell keeps its own type. An error, such as #DIV/0!, comes as an empty cell.
-        sheets = pd.read_excel(
-            file, shown, header=None, dtype=object, keep_default_na=False, na_values=[""]
-        )
+    book = CalamineWorkbook.from_filelike(source)
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    hidden = [sheet.name for sheet in sheets if sheet.visible != SheetVisibleEnum.Visible]
     tables, seen = {}, []
-    for name, cells in sheets.items():
-        top = cells.head(ROWS_TO_HEADER).fillna("").map(str).to_numpy().tolist()
+    for name in (sheet.name for sheet in sheets if sheet.name not in hidden):
+        rows = book.get_sheet_by_name(name).to_python()
+        top = [[str(_plain(cell)) for cell in row] for row in rows[:ROWS_TO_HEADER]]
         seen += top
         if (header := find_header(top, outcome)) is not None:
-            tables[name] = cells.iloc[header + 1 :].set_axis(top[header], axis="columns")
+            tables[name] = pd.DataFrame(rows[header + 1 :], columns=top[header], dtype=object)
     if not tables:
-        raise no_header(seen, outcome)
+        unread = f". Hidden sheets are not read: {quoted_list(hidden)}" * bool(hidden)
+        raise TableError(f"{no_header(seen, outcome)}{unread}")
     # A codebook or a summary names the outcome too, but has no value below it twice.
     names = [name for name, table in tables.items() if _repeats(table, outcome)] or list(tables)
     if len(names) > 1:
@@ -42,12 +39,22 @@ def read_workbook(source: IO[bytes], outcome: str) -> pd.DataFrame:
             f"the sheets {quoted_list(names)} each have a column {outcome!r}; hide all but one, or "
             "save that one as a file of its own"
         )
-    frame = tables[names[0]]
-    return frame.set_axis(range(1, len(frame) + 1)).dropna(how="all").infer_objects()
+    frame = tables[names[0]].map(lambda cell: math.nan if cell == "" else _plain(cell))
+    return frame.set_axis(range(1, len(frame) + 1)).dropna(how="all")
+
+
+def _plain(cell: object) -> object:
+    """A value that keeps its meaning as text, which it becomes if its column has a stray word."""
+    if isinstance(cell, float):
+        return int(cell) if cell.is_integer() else cell
+    if isinstance(cell, time):
+        cell = datetime.combine(datetime.min, cell) - datetime.min
+    return cell / timedelta(days=1) if isinstance(cell, timedelta) else cell
 
 
 def _repeats(table: pd.DataFrame, outcome: str) -> bool:
-    return not table.iloc[:, place_of(outcome, list(table.columns)) or 0].dropna().is_unique
+    values = table.iloc[:, place_of(outcome, list(table.columns)) or 0]
+    return not values[values != ""].is_unique
 
 
 def _check_sizes(source: IO[bytes]) -> None:
