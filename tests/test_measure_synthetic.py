@@ -26,7 +26,7 @@ def oversampled(predictors, added, rows=600, events=30):
 
 
 @pytest.mark.parametrize("predictors", [3, 8, 30])
-@pytest.mark.parametrize("added", [60, 540])
+@pytest.mark.parametrize("added", [60, 540, 3000])
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
 def test_interpolated_events_are_refused(predictors, added, dtype):
     with pytest.raises(ValueError, match="many events lie on the straight line"):
@@ -53,6 +53,9 @@ def real_tables():
     yield "a curve", np.sort(X[:, :1], axis=0) ** [0.5, 1, 2, 3], y
     first = np.arange(600) // 10 * 10
     yield "steady visits", X[first] + 0.02 * (np.arange(600) % 10)[:, None] * X[first + 1], y
+    start, step = rng.lognormal(size=(2, 1000, 4)).repeat(4, axis=1)
+    years = np.arange(4000)[:, None] % 4
+    yield "few of many loans default", start + 0.2 * years * step, np.arange(4000) < 120
 
 
 @pytest.mark.parametrize("X, y", [pytest.param(X, y, id=name) for name, X, y in real_tables()])

@@ -8,23 +8,27 @@ import numpy as np
 from noiselevel.measurement.limits import TableError
 from noiselevel.numerics.arrays import Floats, Index, Mask
 
-_LARGEST = 2  # times the other class. Oversampling stops near balance
+_LOPSIDED = 50  # one class over the other, past which neither has been filled up
 _FEWEST_COLUMNS = 3  # in a plane, points line up by chance
 _ANCHORS, _NEIGHBOURS = 40, 60
 _STRAIGHT = 1e-8  # 1 - cosine, which allows for values saved in single precision
 _PARALLEL = 1e-3  # likewise
+_APART = 0.05  # of their distance
 # A rule, such as a fee that is a share of the amount, puts many rows on a few lines.
-_FEWEST_LINES, _BY_CHANCE = 8, 2
+_FEWEST_LINES = 8
 
 
 def refuse_interpolation(columns: list[Floats], pattern: Index, y: Mask) -> None:
+    if not 1 / _LOPSIDED <= y.sum() / (~y).sum() <= _LOPSIDED:
+        return
     events, others = (_different(pattern, members) for members in (y, ~y))
     for name, rows, control in (("events", events, others), ("non-events", others, events)):
-        if not _FEWEST_LINES <= len(rows) <= _LARGEST * len(control):
-            continue
         fine = [column for column in columns if _is_fine(column[rows])]
-        # Lines in both classes were drawn for another reason, as between a patient's visits.
-        if _lines(fine, rows) >= _FEWEST_LINES and _lines(fine, control) <= _BY_CHANCE:
+        if len(fine) < _FEWEST_COLUMNS or (found := _lines(fine, rows, 1)) < _FEWEST_LINES:
+            continue
+        # Lines in both classes have another cause, as in the balances of a loan year by year.
+        crowding = float(np.clip(len(control) / len(rows), 1, _LOPSIDED))
+        if 2 * _lines(fine, control, crowding) < found:
             raise TableError(
                 f"many {name} lie on the straight line between two others, as after SMOTE or "
                 "ADASYN. Held-out rows would then be made from the rows that were fitted, and even "
@@ -43,18 +47,20 @@ def _is_fine(values: Floats) -> bool:
     return bool((values % 1).any()) and 2 * len(np.unique(values)) > len(values)
 
 
-def _lines(columns: list[Floats], rows: Index) -> int:
-    """In how many different directions some rows are in line with two of their neighbours."""
-    if len(columns) < _FEWEST_COLUMNS:
-        return 0
+def _lines(columns: list[Floats], rows: Index, crowding: float) -> int:
+    """In how many different directions some rows are in line with two of their neighbours.
+
+    With more `crowding`, it takes more neighbours to look as far.
+    """
+    count = min(round(_NEIGHBOURS * crowding), len(rows))
     X = np.column_stack([column[rows] for column in columns])
     X -= X.mean(axis=0)
     spread, squares = X.std(axis=0), np.einsum("ij,ij->i", X, X)
     found: list[Floats] = []
     for anchor in X[:: 1 + (len(X) - 1) // _ANCHORS]:
         # Neighbours are taken in the file's units, as an oversampler takes them.
-        nearest = np.argpartition(squares - 2 * X @ anchor, min(_NEIGHBOURS, len(X) - 1))
-        offsets = (X[nearest[:_NEIGHBOURS]] - anchor) / np.where(spread > 0, spread, 1)
+        nearest = np.argpartition(squares - 2 * X @ anchor, count - 1)[:count]
+        offsets = (X[nearest] - anchor) / np.where(spread > 0, spread, 1)
         for way in _shared_directions(offsets)[:1]:
             if all(abs(way @ other) < 1 - _PARALLEL for other in found):
                 found.append(way)
@@ -65,6 +71,7 @@ def _shared_directions(offsets: Floats) -> Floats:
     """Of the offsets that move in several columns, those that are parallel to another."""
     offsets = np.unique(offsets[np.count_nonzero(offsets, axis=1) >= _FEWEST_COLUMNS], axis=0)
     unit = offsets / np.linalg.norm(offsets, axis=1, keepdims=True)
+    first, second = np.nonzero(np.triu(np.abs(unit @ unit.T) > 1 - _STRAIGHT, 1))
     # Two neighbours that all but coincide lie in one direction from anywhere.
-    apart = np.abs(offsets[:, None] - offsets).max(axis=2) > 0.05 * np.abs(offsets).max(axis=1)
-    return unit[(apart & (np.abs(unit @ unit.T) > 1 - _STRAIGHT)).any(axis=0)]
+    apart = np.linalg.norm(offsets[first] - offsets[second], axis=1)
+    return unit[first[apart > _APART * np.linalg.norm(offsets[first], axis=1)]]
