@@ -86,6 +86,8 @@ def test_a_certain_and_wrong_prediction_is_named():
     frame = FRAME.assign(true=FRAME["true"].mask((FRAME["a"] < -2.5) | (FRAME.index == row), 0))
     result = measure(frame, "y", predictions="true")
     assert f"'true' is certain and wrong in row {row}," in words(result)
+    assert "On the other rows" in words(result)
+    assert "On the other rows" not in words(measure(FRAME.round(1), "y", predictions="true"))
     entropy, squared = result.predictions["gain"]
     assert entropy == -np.inf
     assert squared == pytest.approx(gain("squared_error", frame["y"], frame["true"]))

@@ -371,18 +371,24 @@ def test_a_number_of_days_is_no_date():
 
 @pytest.mark.parametrize("lost_events, noted", [(0, True), (20, False), (27, False), (60, True)])
 @pytest.mark.parametrize("positive", [True, False])
-def test_gaps_that_tell_of_the_outcome_are_pointed_out(lost_events, noted, positive):
+def test_gaps_with_another_event_rate_are_pointed_out(lost_events, noted, positive):
     frame = noise(1000, 2, 100)
     frame.loc[[*range(lost_events), *range(800 + lost_events, 1000)], "x0"] = np.nan
-    rate = lost_events / 2 if positive else 100 - lost_events / 2
+    way = "commoner" if (lost_events > 20) == positive else "rarer"
     notes = " ".join(prepared(frame, positive=positive).notes)
-    assert (f"Their event rate is {rate:g}%" in notes) == noted
+    assert (f"Events are much {way}" in notes) == noted
     assert noted == (
         fisher_exact(
             [[lost_events, 200 - lost_events], [100 - lost_events, 700 + lost_events]]
         ).pvalue
         < 1e-3
     )
+
+
+def test_a_missing_outcome_is_not_counted_as_no_event():
+    frame = noise(100, 2, 20).astype(float)
+    frame.loc[:4, "y"] = np.nan
+    assert prepared(frame).notes[0].endswith("5 rows, with 0 known events.")
 
 
 def test_a_tiny_prevalence_gives_no_absurd_gain():

@@ -4,7 +4,6 @@ import numpy as np
 from scipy.special import betainc
 
 from noiselevel.measurement.preparation.selection import Selection
-from noiselevel.measurement.text import percent
 from noiselevel.numerics.arrays import Floats, Mask
 from noiselevel.wording import counted
 
@@ -23,9 +22,10 @@ def complete_rows(chosen: Selection, events: Floats, size: Floats) -> tuple[Mask
         where = [f"{count:,} in {name!r}" for name, count in missing.items()]
         if len(where) > _COLUMNS_NAMED:
             where[_COLUMNS_NAMED - 1 :] = [f"and in {len(where) - _COLUMNS_NAMED + 1} more columns"]
+        unknown = np.isnan(events[lost]).any()
         chosen.notes.append(
             f"Missing values ({', '.join(where)}) removed another {counted(lost.sum(), 'row')}, "
-            f"with {counted(np.nansum(events[lost]), 'event')}."
+            f"with {counted(np.nansum(events[lost]), 'known event' if unknown else 'event')}."
         )
         chosen.notes.extend(_shift(np.column_stack([events, size - events]), complete, lost))
     return complete, list(missing)
@@ -46,6 +46,6 @@ def _shift(counts: Floats, complete: Mask, lost: Mask) -> list[str]:
     if min(at_most, at_least) > _LEVEL / 2:
         return []
     return [
-        f"Their event rate is {percent(gone[0] / gone.sum())}, so a gap itself tells of the "
-        "outcome, and these results hold for complete rows only."
+        f"Events are much {'commoner' if odds[0] > odds[1] else 'rarer'} in those rows, so these "
+        "results may not hold for rows with gaps."
     ]

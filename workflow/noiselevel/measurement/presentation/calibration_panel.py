@@ -33,7 +33,7 @@ def draw(ax: Axes, tables: Sequence[tuple[pd.DataFrame, Look]]) -> list[Artist]:
     ax.plot(ends, ends, **REFERENCE)
     ax.set(xlim=ends, ylim=ends, box_aspect=1)
     ax.set(xlabel="predicted rate (dotted: perfect)", ylabel="observed rate")
-    ticks = _ticks(*ends)
+    ticks = _ticks(ends[0] + 2 * _inset(ends), ends[1] - 2 * _inset(ends))  # clear of the margins
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_ticks(list(ticks), list(ticks.values()))
     entries: list[Artist] = []

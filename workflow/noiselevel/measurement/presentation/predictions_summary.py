@@ -16,6 +16,7 @@ from noiselevel.tables import select
 from noiselevel.terminal import aligned, prose, sections
 from noiselevel.wording import listed
 
+_FEW_WRONG = 0.05  # of a class
 _OFF = math.log(1.25)  # a smaller error in the odds is not worth a correction
 _REBALANCED = math.log(2)  # rebalancing a rare class at least doubles its odds
 _SLOPES = (0.8, 1.25)  # that are near enough to 1
@@ -99,7 +100,12 @@ def _wrong_certainties(table: Table, judged: Judged, name: str) -> list[str]:
         f"{quoted(name)} is certain and wrong in {text.named_rows(column.index[wrong])}, so its "
         "cross-entropy is infinite."
     ]
-    if np.isfinite(logit).any() and 0 < cases.y[sound].sum() < sound.sum():
+    # Without many of a class, the gain would flatter the predictions that missed them.
+    few = all(
+        cases.mass[~sound & c].sum() <= _FEW_WRONG * cases.mass[c].sum()
+        for c in (cases.y, ~cases.y)
+    )
+    if few and np.isfinite(logit).any():
         gain = score(cases.take(sound), logit[sound], judged.base_logit, CROSS_ENTROPY).gain
         words.append(f"On the other rows its gain is {text.gain(gain.value)}.")
     return words
