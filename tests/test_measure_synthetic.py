@@ -50,12 +50,23 @@ def real_tables():
     yield "events follow a rule", np.where(y[:, None], X[:, :1] * [1, 2, 0.3, 4, 5], X), y
     yield "events are mostly zero", X * (rng.random(X.shape) < 0.9 - 0.35 * y[:, None]), y
     yield "events crowd", X * np.where(y, 1e-3, 1)[:, None], y
+    yield "an absurd value", np.where(X.max() == X, 1e300, X), y
     yield "a curve", np.sort(X[:, :1], axis=0) ** [0.5, 1, 2, 3], y
     first = np.arange(600) // 10 * 10
     yield "steady visits", X[first] + 0.02 * (np.arange(600) % 10)[:, None] * X[first + 1], y
     start, step = rng.lognormal(size=(2, 1000, 4)).repeat(4, axis=1)
     years = np.arange(4000)[:, None] % 4
     yield "few of many loans default", start + 0.2 * years * step, np.arange(4000) < 120
+    yield (
+        "only those have a history",
+        (start + 0.2 * years * step)[np.r_[:120, 120:4000:4]],
+        np.arange(1090) < 120,
+    )
+    yield (
+        "few events on a curve",
+        rng.lognormal(size=(3000, 1)) ** [0.5, 1, 2, 3],
+        np.arange(3000) < 200,
+    )
 
 
 @pytest.mark.parametrize("X, y", [pytest.param(X, y, id=name) for name, X, y in real_tables()])

@@ -12,8 +12,8 @@ _LOPSIDED = 50  # one class over the other, past which neither has been filled u
 _FEWEST_COLUMNS = 3  # in a plane, points line up by chance
 _ANCHORS, _NEIGHBOURS = 40, 60
 _STRAIGHT = 1e-8  # 1 - cosine, which allows for values saved in single precision
-_PARALLEL = 1e-3  # likewise
-_APART = 0.05  # of their distance
+_PARALLEL = 1e-3  # 1 - cosine, for about 2.5 degrees
+_EVEN = 0.1  # of a step
 # A rule, such as a fee that is a share of the amount, puts many rows on a few lines.
 _FEWEST_LINES = 8
 
@@ -54,6 +54,7 @@ def _lines(columns: list[Floats], rows: Index, crowding: float) -> int:
     """
     count = min(round(_NEIGHBOURS * crowding), len(rows))
     X = np.column_stack([column[rows] for column in columns])
+    X /= np.abs(X).max()  # so that no square overflows
     X -= X.mean(axis=0)
     spread, squares = X.std(axis=0), np.einsum("ij,ij->i", X, X)
     found: list[Floats] = []
@@ -61,17 +62,23 @@ def _lines(columns: list[Floats], rows: Index, crowding: float) -> int:
         # Neighbours are taken in the file's units, as an oversampler takes them.
         nearest = np.argpartition(squares - 2 * X @ anchor, count - 1)[:count]
         offsets = (X[nearest] - anchor) / np.where(spread > 0, spread, 1)
-        for way in _shared_directions(offsets)[:1]:
-            if all(abs(way @ other) < 1 - _PARALLEL for other in found):
-                found.append(way)
+        way = _line_through(offsets)
+        if way is not None and all(abs(way @ other) < 1 - _PARALLEL for other in found):
+            found.append(way)
     return len(found)
 
 
-def _shared_directions(offsets: Floats) -> Floats:
-    """Of the offsets that move in several columns, those that are parallel to another."""
-    offsets = np.unique(offsets[np.count_nonzero(offsets, axis=1) >= _FEWEST_COLUMNS], axis=0)
-    unit = offsets / np.linalg.norm(offsets, axis=1, keepdims=True)
-    first, second = np.nonzero(np.triu(np.abs(unit @ unit.T) > 1 - _STRAIGHT, 1))
-    # Two neighbours that all but coincide lie in one direction from anywhere.
-    apart = np.linalg.norm(offsets[first] - offsets[second], axis=1)
-    return unit[first[apart > _APART * np.linalg.norm(offsets[first], axis=1)]]
+def _line_through(offsets: Floats) -> Floats | None:
+    """A direction, in several columns, along which some offsets lie as if they were drawn."""
+    moves = np.count_nonzero(np.square(offsets), axis=1)  # squared, as the lengths will be
+    offsets = np.unique(offsets[moves >= _FEWEST_COLUMNS], axis=0)
+    length = np.linalg.norm(offsets, axis=1)
+    unit = offsets / length[:, None]
+    cosine = np.abs(unit @ unit.T)
+    for first in np.flatnonzero((cosine > 1 - _STRAIGHT).sum(axis=1) > 1):
+        in_line, close = (cosine[first] > 1 - slack for slack in (_STRAIGHT, _PARALLEL))
+        steps = length[in_line] / length[close].min()
+        # A smooth curve has more rows close to the line than on it, and visits are evenly spaced.
+        if 2 * in_line.sum() > close.sum() and np.abs(steps - steps.round()).max() > _EVEN:
+            return unit[first]
+    return None
