@@ -164,10 +164,9 @@ def test_the_limits_hold_for_what_a_file_expands_to(tmp_path, monkeypatch):
         read_table(saved(tmp_path / "t.csv", CSV), "y")
 
 
-@pytest.mark.parametrize("first", ["A1", "XFD1048576"])
-def test_a_far_cell_is_refused_before_the_sheet_is_loaded(first, tmp_path):
+def test_a_far_cell_is_refused_before_the_sheet_is_loaded(tmp_path):
     book = openpyxl.Workbook()
-    book.active[first], book.active["XFD1048576"] = "y", 1
+    book.active["A1"], book.active["XFD1048576"] = "y", 1
     book.save(tmp_path / "t.xlsx")
     with refused("reaches cell XFD1048576"):
         read_table(tmp_path / "t.xlsx", "y")

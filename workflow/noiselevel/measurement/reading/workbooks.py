@@ -66,7 +66,7 @@ def _check_sizes(source: IO[bytes]) -> None:
         check_size(unpacked, MAX_UNPACKED_BYTES, "bytes when unpacked")
         for name in archive.namelist():
             with archive.open(name) as part:
-                corner = re.search(rb'<dimension ref="(?:\w+:)?([A-Z]+)([0-9]+)"', part.read(4096))
+                corner = re.search(rb'<dimension ref="\w+:([A-Z]+)([0-9]+)"', part.read(4096))
             if corner:
                 width = sum(26**i * (letter - 64) for i, letter in enumerate(corner[1][::-1]))
                 if width * int(corner[2]) > _MAX_CELLS:
