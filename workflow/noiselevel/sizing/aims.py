@@ -9,11 +9,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 import numpy as np
 
 from noiselevel.numerics.arrays import Z95, Floats, Mask
+from noiselevel.numerics.estimate import Estimate
 from noiselevel.numerics.prediction import MEASURES
 from noiselevel.sizing import formulas
 from noiselevel.sizing.population import Population
@@ -26,14 +27,6 @@ _MORE_ERROR = 0.05  # of a standard error
 _MORE_MISCALIBRATION = 0.15  # of the distance from 1 that the aim allows
 # Samples that pooling may spoil. They are those with the fewest events, which mostly fail anyway.
 _MOST_SPOILED, _SPOILED_A_MISS = 0.08, 0.4
-
-
-class Estimate(NamedTuple):
-    """With its 95% Monte Carlo interval."""
-
-    value: float
-    low: float
-    high: float
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,11 @@ from scipy.special import chdtrc
 
 from noiselevel.measurement.inference.assessment import Assessment
 from noiselevel.measurement.inference.folds import Folds
-from noiselevel.measurement.inference.scoring import Estimate, score
+from noiselevel.measurement.inference.scoring import score
 from noiselevel.measurement.inference.validation import cross_validate
 from noiselevel.measurement.limits import TableError
 from noiselevel.numerics.arrays import Floats, invert_definite, probabilities
+from noiselevel.numerics.estimate import Estimate
 from noiselevel.numerics.losses import CROSS_ENTROPY
 from noiselevel.numerics.newton import expected_hessian
 

@@ -9,9 +9,10 @@ import pandas as pd
 from noiselevel.measurement.inference.assessment import Assessment, held_out_score, verdict
 from noiselevel.measurement.inference.limit_fits import Fitted
 from noiselevel.measurement.inference.refit import no_worse_than
-from noiselevel.measurement.inference.scoring import Estimate, Score, auc, losses_of
+from noiselevel.measurement.inference.scoring import Score, auc, losses_of
 from noiselevel.measurement.inference.validation import HeldOut, Progress, cross_validate
 from noiselevel.measurement.preparation.cases import Cases
+from noiselevel.numerics.estimate import Estimate
 from noiselevel.numerics.losses import CROSS_ENTROPY, SQUARED_ERROR, Loss
 from noiselevel.numerics.risk import log_sample_risk
 

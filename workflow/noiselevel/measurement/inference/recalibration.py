@@ -7,9 +7,9 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from noiselevel.measurement.inference.scoring import Estimate
-from noiselevel.measurement.preparation.cases import Cases
+from noiselevel.measurement.preparation.cases import Cases, dense_ranks
 from noiselevel.numerics.arrays import Floats
+from noiselevel.numerics.estimate import Estimate
 from noiselevel.numerics.estimators import ESTIMATORS
 from noiselevel.numerics.losses import CROSS_ENTROPY
 from noiselevel.numerics.points import Points
@@ -63,7 +63,7 @@ def _estimate(cases: Cases, value: float, design: Floats, fitted: Floats) -> Est
 
 def _step(cases: Cases, logit: Floats) -> Floats:
     """The limit where a threshold splits the classes: certainty, except at a shared value."""
-    rank = np.unique(logit, return_inverse=True)[1]
+    rank = dense_ranks(logit)
     events, non_events = (np.bincount(rank, cases.mass * rows) for rows in (cases.y, ~cases.y))
     with np.errstate(divide="ignore"):
         return (np.log(events) - np.log(non_events))[rank]

@@ -7,17 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv, expit
 
-from noiselevel.measurement.preparation.cases import Cases
+from noiselevel.measurement.preparation.cases import Cases, dense_ranks
 from noiselevel.numerics.arrays import Floats
+from noiselevel.numerics.estimate import Estimate
 from noiselevel.numerics.losses import Loss
-
-
-class Estimate(NamedTuple):
-    """With its 95% interval."""
-
-    value: float = math.nan
-    low: float = math.nan
-    high: float = math.nan
 
 
 class Score(NamedTuple):
@@ -59,7 +52,7 @@ def score(cases: Cases, logit: Floats, base_logit: float, loss: Loss, optimism: 
 
 def placements(cases: Cases, logit: Floats) -> Floats:
     """For each row, the share of the other class that it is rightly ranked against."""
-    rank = np.unique(logit, return_inverse=True)[1]
+    rank = dense_ranks(logit)
     below = []
     for rows in (~cases.y, cases.y):
         share = np.bincount(rank, cases.mass * rows) / cases.mass[rows].sum()

@@ -123,3 +123,8 @@ def one_of_each(ranks: Index) -> Index:
     rows = np.empty(ranks.max() + 1, np.intp)
     rows[ranks] = np.arange(len(ranks))
     return rows
+
+
+def different_rows(pattern: Index, members: Mask) -> Index:
+    """One of the members for each of their patterns, in the patterns' order and not the file's."""
+    return np.flatnonzero(members)[np.unique(pattern[members], return_index=True)[1]]

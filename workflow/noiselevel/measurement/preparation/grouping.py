@@ -34,6 +34,7 @@ class Rows(NamedTuple):
     pattern: Index
     rarer: Mask
     are_scores: bool
+    are_tallies: bool
 
 
 class Found(NamedTuple):
@@ -43,13 +44,12 @@ class Found(NamedTuple):
 
 def find_groups(chosen: Selection, rows: Rows) -> Index | None:
     """A number for the group of each row, or None if they are independent."""
-    tallied = "counts" in chosen.roles or "trials" in chosen.roles
-    copies = None if tallied else _copies(rows)
+    copies = None if rows.are_tallies else _copies(rows)
     if (named := chosen.roles.get("group")) is not None:
         return _as_named(named.iloc[rows.source], copies, rows.rarer, chosen.notes)
 
     found = [copies, *(_by_identifier(c.iloc[rows.source], rows) for c in chosen.identifiers)]
-    if not (tallied or rows.are_scores):
+    if not (rows.are_tallies or rows.are_scores):
         found += [_by_likeness(rows), _by_one_column(rows)]
     if not any(found):
         return None

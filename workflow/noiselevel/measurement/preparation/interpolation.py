@@ -6,6 +6,7 @@ Such rows are no copies, and the lines link nearly all of them, so no folds can 
 import numpy as np
 
 from noiselevel.measurement.limits import TableError
+from noiselevel.measurement.preparation.cases import different_rows
 from noiselevel.numerics.arrays import Floats, Index, Mask
 
 _LOPSIDED = 50  # one class over the other, past which neither has been filled up
@@ -21,7 +22,7 @@ _FEWEST_LINES = 8
 def refuse_interpolation(columns: list[Floats], pattern: Index, y: Mask) -> None:
     if not 1 / _LOPSIDED <= y.sum() / (~y).sum() <= _LOPSIDED:
         return
-    events, others = (_different(pattern, members) for members in (y, ~y))
+    events, others = (different_rows(pattern, members) for members in (y, ~y))
     for name, rows, control in (("events", events, others), ("non-events", others, events)):
         fine = [column for column in columns if _is_fine(column[rows])]
         if len(fine) < _FEWEST_COLUMNS or (found := _lines(fine, rows, 1)) < _FEWEST_LINES:
@@ -35,11 +36,6 @@ def refuse_interpolation(columns: list[Floats], pattern: Index, y: Mask) -> None
                 "noise would seem to be learned. Measure the table as it was before resampling. "
                 "If every row is a real case, give a column of ones as the `counts` option"
             )
-
-
-def _different(pattern: Index, members: Mask) -> Index:
-    """The different rows, in an order that the file's has no part in."""
-    return np.flatnonzero(members)[np.unique(pattern[members], return_index=True)[1]]
 
 
 def _is_fine(values: Floats) -> bool:

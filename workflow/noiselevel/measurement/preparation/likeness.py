@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from noiselevel.measurement.preparation.cases import dense_ranks
+from noiselevel.measurement.preparation.cases import dense_ranks, different_rows
 from noiselevel.numerics.arrays import Floats, Index, Mask
 
 _SHARED = 0.3  # how much likelier an event's twin must be to be an event than a stranger is
@@ -36,8 +36,7 @@ def share_outcomes(group: Index, rarer: Mask, ordered: bool = False) -> bool:
 
 def lasting_columns(columns: list[Floats], pattern: Index, rarer: Mask) -> list[int]:
     """The columns that agree between events which are too much alike to be strangers."""
-    rows = np.flatnonzero(rarer)
-    rows = rows[np.unique(pattern[rows], return_index=True)[1]][:_PARTNERS]
+    rows = different_rows(pattern, rarer)[:_PARTNERS]
     anchors = np.arange(len(rows))[:: 1 + len(rows) // _ANCHORS]
     codes = [dense_ranks(column[rows]) for column in columns]
     surprise = np.zeros((len(anchors), len(rows)), np.float32)

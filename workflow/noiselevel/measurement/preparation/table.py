@@ -91,7 +91,9 @@ def build_table(frame: pd.DataFrame, options: Options) -> Table:
     rarer, are_scores = y if y.mean() <= 0.5 else ~y, options.predictions is not None
     if not (are_scores or options.is_tallied):
         refuse_interpolation(values, pattern, y)
-    group = find_groups(chosen, Rows(rows, keys, values, pattern, rarer, are_scores))
+    group = find_groups(
+        chosen, Rows(rows, keys, values, pattern, rarer, are_scores, options.is_tallied)
+    )
     later = last_quarter(roles["time"].iloc[rows], count) if "time" in roles else None
     outcome = str(chosen.outcome.name)
     return Table(

@@ -28,12 +28,14 @@ def draw(ax: Axes, tables: Sequence[tuple[pd.DataFrame, Look]]) -> list[Artist]:
     shown = every[np.isfinite(every)].clip(-_FARTHEST, _FARTHEST)
     margin = max(0.35, 0.09 * np.ptp(shown))
     ends = (shown.min() - margin, shown.max() + margin)
+    # No logit scale reaches a certain prediction, so it is drawn this far from the edge.
+    inset = 0.03 * (ends[1] - ends[0])
     for values, (_, look) in zip(logits, tables, strict=True):
-        _bands(ax, values, look, ends)
+        _bands(ax, values, look, (ends[0] + inset, ends[1] - inset))
     ax.plot(ends, ends, **REFERENCE)
     ax.set(xlim=ends, ylim=ends, box_aspect=1)
     ax.set(xlabel="predicted rate (dotted: perfect)", ylabel="observed rate")
-    ticks = _ticks(ends[0] + 2 * _inset(ends), ends[1] - 2 * _inset(ends))  # clear of the margins
+    ticks = _ticks(ends[0] + 2 * inset, ends[1] - 2 * inset)  # clear of the margins
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_ticks(list(ticks), list(ticks.values()))
     entries: list[Artist] = []
@@ -43,22 +45,14 @@ def draw(ax: Axes, tables: Sequence[tuple[pd.DataFrame, Look]]) -> list[Artist]:
         )
     for end, inward, certain in ((ends[0], 1, every[:, 0].min()), (ends[1], -1, every[:, 0].max())):
         if abs(certain) > _FARTHEST:
-            ax.axvspan(end, end + 2 * inward * _inset(ends), **_CERTAIN)
+            ax.axvspan(end, end + 2 * inward * inset, **_CERTAIN)
             entries.append(Patch(label="predicted 0 or 1", **_CERTAIN))
     return entries
 
 
-def _inset(ends: tuple[float, float]) -> float:
-    """How far from the edge a certain prediction is drawn, as no logit scale reaches it."""
-    return 0.03 * (ends[1] - ends[0])
-
-
 def _bands(ax: Axes, values: Floats, look: Look, ends: tuple[float, float]) -> None:
     predicted, observed, low, high = values.T
-    predicted, both = (
-        predicted.clip(ends[0] + _inset(ends), ends[1] - _inset(ends)),
-        np.isfinite(observed),
-    )
+    predicted, both = predicted.clip(*ends), np.isfinite(observed)
     ax.vlines(predicted[both], low[both], high[both], color=look["color"], lw=0.9)
     ax.plot(predicted[both], observed[both], ls="", **look)
     limit = np.where(observed < 0, high, low)[~both]

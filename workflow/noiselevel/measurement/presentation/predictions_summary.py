@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit
 
 from noiselevel.measurement import text
@@ -33,7 +34,7 @@ def write(table: Table, judged: Judged) -> str:
     few = judged.cases.units(judged.cases.rarer) < _FEWEST
     faultless = "There are too few cases to tell." if few else "No clear error shows."
     return sections(
-        [prose(*_verdict(judged, ranking)), *_first(certain)],
+        [prose(*_verdict(judged, rows.loc[ranking])), *_first(certain)],
         [prose(*describe(table, judged.everyone))],
         ["1. How good are the predictions?", _table(judged, ranking)],
         ["2. Are they calibrated?", *(_first(faults) or [faultless])],
@@ -47,8 +48,7 @@ def _first(remarks: list[str]) -> list[str]:
     return made if more < 1 else [*made[:_DETAILED], f"The tables show {more} more with faults."]
 
 
-def _verdict(judged: Judged, ranking: list[str]) -> list[str]:
-    rows = select(judged.predictions, loss=CROSS_ENTROPY.name).set_index("column").loc[ranking]
+def _verdict(judged: Judged, rows: pd.DataFrame) -> list[str]:
     if (units := judged.cases.units(judged.cases.rarer)) < _FEWEST:
         return [f"Verdict: inconclusive. It takes {_FEWEST} of each class, and one has {units}."]
     tests = [np.isinf(rows["gain"]), rows["gain_low"] > 0, rows["gain_high"] < 0]

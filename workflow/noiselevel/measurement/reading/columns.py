@@ -138,8 +138,10 @@ def _categories(text: Column) -> Column:
     ):
         numeric |= measured & (measured.sum() > 10)
         plain = labels.str.fullmatch(r"[-+]?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?")
-        odd = labels[~numeric] if not numeric.all() else labels[~plain]
-        odd = labels[~dated] if 2 * dated.sum() > len(labels) else odd
+        if 2 * dated.sum() > len(labels):
+            odd = labels[~dated]
+        else:
+            odd = labels[~plain] if numeric.all() else labels[~numeric]
         raise TableError(
             f"{first_cell(text[text.isin(odd if len(odd) else labels)])} among numbers or dates. "
             "Leave a missing value empty, write numbers in one plain form without units or "
