@@ -90,6 +90,17 @@ def test_oversampled_events_stay_together(predictors, decimals):
     assert len(np.unique(table.group[table.y])) <= 25
 
 
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("events_only", [True, False])
+def test_copies_are_not_put_down_to_one_column(seed, events_only):
+    subjects = noise(900, 4, 25, seed, decimals=6)
+    for column in range(4):  # in each, two events tie by chance
+        subjects.iloc[2 * column, column] = subjects.iloc[2 * column + 1, column]
+    table = prepared(pd.concat([subjects, *[subjects[:25] if events_only else subjects] * 3]))
+    assert table.group.max() + 1 == len(subjects)
+    assert table.notes[0].startswith("Copies:")
+
+
 def coarse_tables():
     rng = np.random.default_rng(1)
     age, x = rng.integers(18, 90, 3000), rng.normal(size=3000).round(3)

@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from noiselevel.measurement.column import Column, is_category
 from noiselevel.measurement.limits import TableError
 from noiselevel.measurement.preparation import naming
-from noiselevel.measurement.preparation.cases import dense_ranks
+from noiselevel.measurement.preparation.cases import dense_ranks, one_of_each
 from noiselevel.measurement.preparation.copies import find_copies
 from noiselevel.measurement.preparation.likeness import (
     FEWEST_SHARING,
@@ -50,7 +50,7 @@ def find_groups(chosen: Selection, rows: Rows) -> Index | None:
 
     found = [copies, *(_by_identifier(c.iloc[rows.source], rows) for c in chosen.identifiers)]
     if not (rows.are_tallies or rows.are_scores):
-        found += [_by_likeness(rows), _by_one_column(rows)]
+        found += [_by_likeness(rows), _by_one_column(rows, copies)]
     if not any(found):
         return None
     # Of several ways to group the rows, the safe one allows for the most dependence.
@@ -131,8 +131,10 @@ def _by_likeness(rows: Rows) -> Found | None:
     return Found(group, reason)
 
 
-def _by_one_column(rows: Rows) -> Found | None:
+def _by_one_column(rows: Rows, copies: Found | None) -> Found | None:
     """A number that tells subjects apart, as an identifier under any name does."""
+    # Copies agree in every column, so they are no evidence for any one of them.
+    once = one_of_each(dense_ranks(copies.group, rows.rarer)) if copies else slice(None)
     found = []
     for column, values in zip(rows.columns, rows.values, strict=True):
         if is_category(column):  # each level has its own coefficient
@@ -140,7 +142,9 @@ def _by_one_column(rows: Rows) -> Found | None:
         if _repeated(values[rows.rarer]) < FEWEST_SHARING:  # which spares sorting most columns
             continue
         group = dense_ranks(values)
-        if group.max() >= _FEWEST_SUBJECTS and share_outcomes(group, rows.rarer, ordered=True):
+        if group.max() >= _FEWEST_SUBJECTS and share_outcomes(
+            group[once], rows.rarer[once], ordered=True
+        ):
             reason = f"Rows with the same {quoted(column.name)} share their outcomes."
             found.append(Found(group, reason))
     return max(found, key=lambda way: way.group.max(), default=None)
