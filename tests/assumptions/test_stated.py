@@ -114,7 +114,7 @@ def one(**keys):
         ({"colour": "red"}, "no such key"),
         ({"outcome": "y"}, "A table needs its `file`"),
         ({"file": "absent.yaml"}, "absent.yaml cannot be read"),
-        ({"test": "x", **one(shares=SHARES)}, "choose from 'x[former]', 'x[current]'"),
+        ({"test": "x", **one(shares=SHARES)}, "one of these: 'x[former]', 'x[current]'"),
         (one(odds=2), "'odds' is no key of a predictor"),
         (one(odds_ratio=None), "odds_ratio has no value"),
         (one(odds_ratio=0), "predictors[0].odds_ratio is 0"),

@@ -107,7 +107,7 @@ REFUSED = {
     .replace(",a\n", ',"a\n', 2)
     .replace('"a', "a", 1)
     .replace('"Nice, FR"', "Nice"),
-    "the `positive` option": relabelled(["well"] * 2, ["ill"] * 2),
+    "the --positive option": relabelled(["well"] * 2, ["ill"] * 2),
     "one class only": written(FRAME.assign(sick=0)),
     "no rows": "dose,sick\n",
     "is empty": "",

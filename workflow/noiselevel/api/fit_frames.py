@@ -10,7 +10,7 @@ from noiselevel.data.column import is_category
 from noiselevel.data.encoder import Encoder, learn_encoder
 from noiselevel.data.findings import Finding, sentence
 from noiselevel.data.limits import TableError
-from noiselevel.data.reading.categories import AS_LABELS
+from noiselevel.data.reading.categories import how_to_keep_labels
 from noiselevel.data.reading.columns import cleaned, interpret
 from noiselevel.data.reading.header import column_names, only_place, places_of, with_index_columns
 from noiselevel.data.reading.variables import Variable, as_variables
@@ -65,7 +65,7 @@ def learn_terms(
         typed, findings = interpret(given, ",")
     except TableError as error:  # its advice may name an option that only `measure` has
         advice = "give the column the dtype category"
-        raise TableError(str(error).replace(AS_LABELS, advice)) from None
+        raise TableError(str(error).replace(how_to_keep_labels(), advice)) from None
     columns, variables = as_variables(typed, findings)
     for column, variable in zip(columns, variables.values(), strict=True):
         unusable = column.isna() if is_category(column) else ~np.isfinite(column)

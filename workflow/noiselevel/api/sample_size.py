@@ -15,6 +15,7 @@ from noiselevel.api.size_arguments import (
 )
 from noiselevel.errors import Refusal
 from noiselevel.folders.out_folder import replacing_results
+from noiselevel.inputs.option_names import option
 from noiselevel.limits import MAX_N
 from noiselevel.sizing.aims import Aim, tolerable_separation
 from noiselevel.sizing.answer import describe_size, find_answer
@@ -119,12 +120,13 @@ def sample_size(
     aims = read_aims(power, alpha, se, calibration_slope, assurance)
     if not aims and n is None:
         raise Refusal(
-            "give at least one aim: a power, an se, a calibration slope or an assurance. Or give "
-            "an n to describe"
+            f"give at least one aim: {option('power')}, {option('se')}, "
+            f"{option('calibration_slope')} or {option('assurance')}. Or give {option('n')}, a "
+            "size to describe"
         )
     rows = None if n is None else whole_number("n", n, 1, MAX_N)
     if (risks := read_thresholds(thresholds)) is not None and n is None:
-        raise Refusal("thresholds are for the net benefit at a given size, so give an n")
+        raise Refusal(f"thresholds are for the net benefit at a given size, so give {option('n')}")
     method, estimator_label = read_estimator(estimator)
     seed = whole_number("seed", seed, 0, math.inf)
     keys: dict[str, object] = {
@@ -166,11 +168,15 @@ def _assume(
     given = {key: value for key, value in keys.items() if value is not None}
     if population is None:
         for key in given.keys() & {"outcome", "risk", "test"}:
-            raise Refusal(f"`{key}` names a column or a term, so it needs a population's file")
+            raise Refusal(
+                f"{option(key)} names a column or a term, so it needs a population's file"
+            )
         count, x = given.get("predictors", 1), given.get("distribution", "normal")
         return read_population(keys["prevalence"], keys["auc"], odds_ratio, count, x)
     if "distribution" in given:
-        raise Refusal("a population has its own distributions, so leave `distribution` out")
+        raise Refusal(
+            f"a population has its own distributions, so leave {option('distribution')} out"
+        )
     from noiselevel.api.size_population import read_rows  # one predictor needs none of its imports
 
     return read_rows(population, given, odds_ratio, aims, has_n)

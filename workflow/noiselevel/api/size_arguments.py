@@ -9,6 +9,7 @@ from noiselevel.data.limits import MAX_THRESHOLDS
 from noiselevel.errors import Refusal
 from noiselevel.estimators.estimator import Estimator
 from noiselevel.estimators.registry import build_estimator
+from noiselevel.inputs.option_names import option
 from noiselevel.inputs.parameters import read_parameters
 from noiselevel.limits import MAX_N, MAX_NULL_PREDICTORS
 from noiselevel.populations.distribution_text import read_distribution
@@ -31,7 +32,7 @@ def read_population(
     prevalence: object, auc: object, odds_ratio: object, predictors: object, distribution: object
 ) -> AssumedPredictor:
     if prevalence is None:
-        raise Refusal("give a prevalence, or a population: a stated one or a table")
+        raise Refusal(f"give {option('prevalence')}, or a population: a stated one or a table")
     rate = strictly_between("prevalence", prevalence, 0, 1)
     if min(rate, 1 - rate) * MAX_N < 1:
         raise Refusal(
@@ -41,7 +42,7 @@ def read_population(
     x = read_distribution(distribution)
     if (auc is None) == (odds_ratio is None):
         both = "" if auc is None else ", and not both"
-        raise Refusal(f"give the effect as an AUC or as an odds ratio{both}")
+        raise Refusal(f"give the effect as {option('auc')} or as {option('odds_ratio')}{both}")
     theta = _log_odds_ratio(odds_ratio) if auc is None else theta_for_auc(_auc(auc), rate, x)
     return AssumedPredictor(rate, theta, x, count)
 
@@ -51,7 +52,9 @@ def read_aims(
 ) -> list[Aim]:
     level = USUAL_LEVEL if alpha is None else strictly_between("alpha", alpha, _LEAST_LEVEL, 1)
     if alpha is not None and power is None:
-        raise Refusal("alpha is the level of the test whose power is asked for, so give a power")
+        raise Refusal(
+            f"alpha is the level of the test whose power is asked for, so give {option('power')}"
+        )
     aims: list[Aim] = []
     if power is not None:
         aims.append(Power(_chance("power", power), level))
@@ -115,7 +118,7 @@ def _auc(given: object) -> float:
     if 0 <= auc < 0.5:
         raise Refusal(
             f"auc is {auc}, but a true model's AUC is above 0.5. If X lowers the risk, give an "
-            "odds ratio below 1"
+            f"{option('odds_ratio')} below 1"
         )
     return strictly_between("auc", auc, 0.5, 1)
 

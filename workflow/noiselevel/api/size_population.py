@@ -7,6 +7,7 @@ from pathlib import Path
 from noiselevel.api.checks import strictly_between
 from noiselevel.assumptions.building import assume, read_argument
 from noiselevel.errors import Refusal
+from noiselevel.inputs.option_names import option
 from noiselevel.report.wording import quoted_list
 from noiselevel.sizing.aims import Aim, Power, StandardError, metrics_for
 from noiselevel.sizing.assumed_rows import AssumedRows
@@ -23,12 +24,14 @@ def read_rows(
     own = population if isinstance(population, Mapping) else {"file": population}
     if isinstance(keys.get("predictors"), int):
         raise Refusal(
-            "`predictors` is a number only without a population. A stated one lists its own "
-            "predictors, and for a table `predictors` lists its columns"
+            f"{option('predictors')} is a number only without a population. A stated one lists its "
+            f"own predictors, and for a table {option('predictors')} lists its columns"
         )
     entry, frame = read_argument({**own, **keys})
     if "predictors" in keys and not entry.is_table:
-        raise Refusal("a stated population lists its own predictors, so leave `predictors` out")
+        raise Refusal(
+            f"a stated population lists its own predictors, so leave {option('predictors')} out"
+        )
     if len(variants := entry.variants) > 1:
         raise Refusal("lists of prevalences or AUCs make several populations; choose one of each")
     effect = None
@@ -38,22 +41,22 @@ def read_rows(
     needs_effect = not has_n and any(isinstance(aim, Power) for aim in aims)
     if needs_effect and entry.outcome is not None and effect is None:
         raise Refusal(
-            "a pilot's own estimate is too noisy to plan a test on, so give the odds ratio that "
-            "the study should detect"
+            "a pilot's own estimate is too noisy to plan a test on, so give the "
+            f"{option('odds_ratio')} that the study should detect"
         )
     is_about_term = effect is not None or any(isinstance(a, Power | StandardError) for a in aims)
     is_about_prediction = bool(metrics_for(aims)) or not is_about_term
     assumption = assume(entry, Path(), frame=frame, needs_learned=is_about_prediction)
     if is_about_term and entry.test is None and len(assumption.terms) > 1:
         raise Refusal(
-            "a power, an se and an odds ratio refer to one term, so name it with `test`; choose "
-            f"from {quoted_list(assumption.terms)}"
+            "a power, an se and an odds ratio refer to one term, so name it with "
+            f"{option('test')}; choose from {quoted_list(assumption.terms)}"
         )
     rows = AssumedRows(assumption, variants[0]._replace(effect=effect))
     if needs_effect and rows.theta == 0:
         raise Refusal(
             f"the odds ratio of {rows.term} is 1, which is no effect, so there is nothing to "
-            "detect. Give the odds ratio that the study should detect"
+            f"detect. Give the {option('odds_ratio')} that the study should detect"
         )
     if metrics_for(aims) and rows.auc < 0.5 + 1e-9:
         raise Refusal("no term has an effect, so there is nothing to predict")

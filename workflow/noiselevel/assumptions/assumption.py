@@ -1,15 +1,17 @@
 """What an entry comes to once its file is read: terms, and a population for any targets."""
 
+import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from noiselevel.errors import Refusal
+from noiselevel.inputs.option_names import option
 from noiselevel.metrics.intervals import Estimate
 from noiselevel.populations.weighted_rows.population import RowPopulation
 from noiselevel.populations.weighted_rows.targets import Targets
-from noiselevel.report.wording import quoted_list
+from noiselevel.report.wording import counted, quoted_list
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,8 +26,8 @@ class Assumption(ABC):
                 raise Refusal(f"more than one term is called {term!r}; rename a column")
         if "theta" in self.terms and self.terms[self.tested] != "theta":
             raise Refusal(
-                "a term called 'theta' must be the one that `test` names, since the column "
-                "se_theta is the tested term's; rename it"
+                f"a term called 'theta' must be the one that {option('test')} names, since the "
+                "column se_theta is the tested term's; rename it"
             )
 
     @property
@@ -50,5 +52,12 @@ def tested_place(terms: Sequence[str], test: str | None) -> int:
     for spelling in (str, str.casefold):
         if (names := list(map(spelling, terms))).count(spelling(test)) == 1:
             return names.index(spelling(test))
+    of_variable = re.compile(rf"(?<![\w\[.]){re.escape(test)}(?!\w).*\]", re.IGNORECASE)
+    if own := list(filter(of_variable.search, terms)):
+        raise Refusal(
+            f"test is {test!r}, which is fitted as {counted(len(own), 'term')}. A test is of one "
+            f"term, such as one level against the reference, so set {option('test')} to one of "
+            f"these: {quoted_list(own)}"
+        )
     near = [term for term in terms if test.casefold() in term.casefold()]
     raise Refusal(f"test is {test!r}, which is no term; choose from {quoted_list(near or terms)}")

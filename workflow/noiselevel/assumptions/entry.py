@@ -19,6 +19,7 @@ from noiselevel.assumptions.predictors import read_predictors
 from noiselevel.data.options import Options, RiskOptions
 from noiselevel.errors import Refusal, SettingsError
 from noiselevel.inputs.fields import AS_LIST, Label, Name, Real, Several, Strict, explain
+from noiselevel.inputs.option_names import option
 from noiselevel.inputs.yaml_files import read_file
 from noiselevel.limits import MAX_N
 from noiselevel.populations.weighted_rows.targets import Targets
@@ -139,7 +140,9 @@ class PopulationEntry(Strict):
     @classmethod
     def _refuse_groups(cls, value: Any) -> Any:
         if isinstance(value, Mapping) and "group" in value:
-            raise ValueError("a population has no `group`, since samples are of independent rows")
+            raise ValueError(
+                f"a population has no {option('group')}, since samples are of independent rows"
+            )
         return value
 
     @field_validator("predictors")
@@ -164,15 +167,18 @@ class PopulationEntry(Strict):
     def _check_kind(self) -> Self:
         if self.is_table and (self.outcome is None) == (self.risk is None):
             raise ValueError(
-                "a table needs either `outcome`, the column of its events, or `risk`, the column "
-                "of its true risks. A stated population's file ends in .yaml"
+                f"a table needs either {option('outcome')}, the column of its events, or "
+                f"{option('risk')}, the column of its true risks. A stated population's file ends "
+                "in .yaml"
             )
         kind = "table of risks" if self.outcome is None else "pilot table"
         kind = kind if self.is_table else "stated population"
         for key, value in self:
             if value is not None and key not in ("name", "file", *_KEYS[kind]):
                 hint = "" if self.file else ". A table needs its `file`"
-                raise ValueError(f"a {kind} has no `{key}`, only {', '.join(_KEYS[kind])}{hint}")
+                raise ValueError(
+                    f"a {kind} has no {option(key)}, only {', '.join(_KEYS[kind])}{hint}"
+                )
         if self.is_table:
             _ = self.options  # which refuses options that clash
         elif self.file is None:
@@ -183,9 +189,11 @@ class PopulationEntry(Strict):
         if self.predictors is None:
             raise ValueError("give `predictors`, as a number or a list, or a `file` that has them")
         if self.prevalence is None:
-            raise ValueError("a stated population needs a `prevalence`")
+            raise ValueError(f"a stated population needs a {option('prevalence')}")
         if isinstance(self.predictors, int) and self.auc is None:
-            raise ValueError("a number of predictors needs an `auc`, which sizes their effects")
+            raise ValueError(
+                f"a number of predictors needs an {option('auc')}, which sizes their effects"
+            )
 
 
 def read_entry(given: Mapping[str, Any], place: str) -> PopulationEntry:

@@ -15,6 +15,7 @@ from noiselevel.data.design import build_design
 from noiselevel.data.findings import sentence
 from noiselevel.data.table import Table
 from noiselevel.errors import Refusal
+from noiselevel.inputs.option_names import option
 from noiselevel.measurement.checks import CHECKS, giveaways
 from noiselevel.measurement.inference.assessment import Assessment, assess
 from noiselevel.measurement.inference.dispersion import allow_for_dispersion
@@ -76,8 +77,8 @@ def read_pilot(table: Table, test: str | None, needs_learned: bool) -> Pilot:
     if needs_learned and main.verdict != "learned":
         raise Refusal(
             f"the pilot, with {counted(events, 'event')} in {counted(cases, 'row')}, does not show "
-            f"that its predictors have any effect: its verdict is {main.verdict}. Give the `auc` "
-            "that you expect of a true model"
+            f"that its predictors have any effect: its verdict is {main.verdict}. Give the "
+            f"{option('auc')} that you expect of a true model"
         )
     checked = (found for check in CHECKS if check is not giveaways for found in check(table, main))
     findings = list(map(sentence, [*table.findings, *design.findings, *checked]))
@@ -100,8 +101,8 @@ def _refuse_groups(table: Table) -> None:
     cause = " ".join(signs) or "They vary more than independent trials would."
     raise Refusal(
         f"the pilot's rows seem to depend on each other. {cause} A population's samples are of "
-        "independent rows, so keep one row of each subject, or give the `independent` option if "
-        "the rows are separate cases"
+        f"independent rows, so keep one row of each subject, or give the {option('independent')} "
+        "option if the rows are separate cases"
     )
 
 
@@ -123,7 +124,7 @@ def _mean_auc(main: Assessment, fit: Fitted) -> Estimate:
     if (mean := (apparent.value + held.value) / 2) > 1 - 1e-9:
         raise Refusal(
             "the pilot's predictors together tell every outcome without error. A column that is "
-            "known only after the event belongs under `exclude`"
+            f"known only after the event belongs under {option('exclude')}"
         )
     reach = (held.high - held.value) / (mean * (1 - mean))
     ends = expit(logit(mean) + np.array([-reach, reach]))

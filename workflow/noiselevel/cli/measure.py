@@ -11,6 +11,7 @@ from noiselevel.cli.table_options import COLUMNS, add_table_options
 from noiselevel.data.options import ROLES, Options
 from noiselevel.data.reading.formats import table_name
 from noiselevel.folders.out_folder import replacing_results
+from noiselevel.inputs.option_names import dashed_options
 from noiselevel.measurement.outputs import ALL_FILES, NEWER_FILES, result_files
 from noiselevel.report.progress_line import ProgressLine
 
@@ -79,6 +80,7 @@ def add_commands(add: Callable[..., argparse.ArgumentParser]) -> None:
     )
 
 
+@dashed_options()
 def _measure(given: argparse.Namespace) -> None:
     options = Options(**{field.name: getattr(given, field.name) for field in fields(Options)})
     out = given.out or Path(f"{table_name(given.file)}-noiselevel")

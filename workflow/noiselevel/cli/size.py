@@ -9,6 +9,7 @@ from typing import Any
 from noiselevel.cli.table_options import TABLE_OPTIONS, add_table_options
 from noiselevel.data.options import ROLES
 from noiselevel.errors import Refusal
+from noiselevel.inputs.option_names import dashed_options
 
 _NOT_ARGUMENTS = ("command", "act", "extra")
 _ROLES = ("counts", "trials", "weights")
@@ -131,6 +132,7 @@ def _with_population(arguments: dict[str, Any]) -> dict[str, Any]:
     return arguments
 
 
+@dashed_options()
 def _size(options: argparse.Namespace) -> None:
     # The matrices are small, so further threads gain little, and on a busy machine they cost much.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")

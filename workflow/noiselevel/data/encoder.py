@@ -102,7 +102,7 @@ def learn_encoder(
         from noiselevel.data.formula import fit_formula  # formulaic is slow to import
 
         fitted, evaluated = fit_formula(formula, outcome, _filled(by_name, variables))
-        terms = [FormulaTerm(variable, label=name) for variable, name in fitted.terms]
+        terms = [FormulaTerm(**description._asdict()) for description in fitted.terms]
     # Gaps come last, so that a gap that another term implies is the one to be left out.
     terms += gap_terms(columns)
     check_size(len(terms), MAX_TERMS, "terms, counting the levels of categories")

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from noiselevel.inputs.option_names import option
 from noiselevel.report.wording import counted, named_rows, quoted, quoted_list, significant
 
 
@@ -46,7 +47,7 @@ def _merged_spellings(found: Finding) -> str:
 def _identifiers(found: Finding) -> str:
     shown, advice = [], ""
     if named := quoted_list(filter(None, found.columns), 6):
-        shown, advice = [named], " To keep one, name it among the `predictors`."
+        shown, advice = [named], f" To keep one, name it among the {option('predictors')}."
     if "" in found.columns:
         shown.append("a column with no name")
     return f"Left out as a row number or identifier: {', '.join(shown)}.{advice}"
@@ -63,14 +64,17 @@ def _missing_values(found: Finding) -> str:
     details = found.details
     events = counted(details["events"], "event" if details["outcomes_known"] else "known event")
     lost = counted(len(found.rows), "row")
-    return f"Missing values ({_gaps_by_column(found)}) removed another {lost}, with {events}."
+    words = f"Missing values ({_gaps_by_column(found)}) removed another {lost}, with {events}."
+    if details["can_keep"]:
+        words += f" To use the rows that lack a predictor, set {option('gaps')} to 'keep'."
+    return words
 
 
 def _overdispersion(found: Finding) -> str:
     ratio = significant(found.details["dispersion"], 2)
     words = f"The rows vary around the fit {ratio} times as much as independent trials would"
     if found.details["grouped"]:
-        return f"{words}, so each is treated as a group, as under the `group` option."
+        return f"{words}, so each is treated as a group, as under the {option('group')} option."
     return f"{words}. They are too few to allow for it, so errors are too small."
 
 
@@ -94,6 +98,14 @@ WORDING: dict[str, Wording] = {
         f"Rows with gaps ({_gaps_by_column(found)}) are kept for the verdict and the predictions, "
         "with an indicator for each gap."
     ),
+    "complete_cases": (
+        "These come from the complete cases alone: the {cases:,.0f} with a value in {columns}, who "
+        "have {events:,.0f} of the events."
+    ),
+    "partly_adjusted": (
+        "These use every row, since {cause}. They are only partly adjusted, as an indicator does "
+        "not remove the confounding by a missing value."
+    ),
     "zero_weight": lambda found: f"Left out with the weight 0: {counted(len(found.rows), 'row')}.",
     "missing_values": _missing_values,
     "missing_by_outcome": (
@@ -109,8 +121,9 @@ WORDING: dict[str, Wording] = {
         "Rows repeat each other in {count} of the predictors, and share their outcomes."
     ),
     "shared_value": "Rows with the same {column} share their outcomes.",
-    "found_groups": (
-        "They are treated as groups ({groups:,} in all); the `independent` option turns that off."
+    "found_groups": lambda found: (
+        f"They are treated as groups ({found.details['groups']:,} in all); the "
+        f"{option('independent')} option turns that off."
     ),
     "overdispersion": _overdispersion,
 }

@@ -9,7 +9,7 @@ import re
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,8 @@ from noiselevel.data.reading.header import places_of
 from noiselevel.numerics.arrays import Floats
 from noiselevel.report.wording import listed
 
-_FUNCTIONS = ("bs", "cr", "cc", "poly", "C", "I", "center", "scale", "log", "log2", "log10", "exp")
+_BASES = ("bs", "cr", "cc", "poly")
+_FUNCTIONS = (*_BASES, "C", "I", "center", "scale", "log", "log2", "log10", "exp")
 _CALLABLE = {
     *_FUNCTIONS,
     *(f"np.{name}" for name, value in vars(np).items() if isinstance(value, np.ufunc)),
@@ -49,13 +50,22 @@ def columns_in(text: str, outcome: str, others: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(name for factor in factors for name in _names(factor)))
 
 
+class Description(NamedTuple):
+    """One column of a formula's matrix, in the fields of a `FormulaTerm`."""
+
+    variable: str
+    label: str
+    is_basis: bool
+    baselines: tuple[tuple[str, str], ...]
+
+
 @dataclass(frozen=True)
 class FittedFormula:
     """A formula with what the fitted rows decided, such as knots, centres and levels."""
 
     specification: ModelSpec
     names: list[str]  # of the frame's columns, as the formula spells them
-    terms: list[tuple[str, str]]  # the variable and the name of each term but the intercept
+    terms: list[Description]  # of each term but the intercept
 
     def values(self, frame: pd.DataFrame) -> list[Floats]:
         """The terms' values in new rows, which have the fitted frame's columns in its order."""
@@ -70,7 +80,7 @@ class FittedFormula:
                 levels = re.sub(r"np\.\w+\((.*?)(?:\.0)?\)", r"\1", levels)
                 cause = f"{listed(calls, 'or')} was fitted to no such level as {levels:.80}"
                 raise TableError(f"the formula's {cause}") from None
-        return [values for _, _, values in _terms(matrix, frame)]
+        return [values for _, values in _terms(matrix, frame)]
 
 
 def fit_formula(text: str, outcome: str, frame: pd.DataFrame) -> tuple[FittedFormula, list[Floats]]:
@@ -86,14 +96,16 @@ def fit_formula(text: str, outcome: str, frame: pd.DataFrame) -> tuple[FittedFor
         check_size(width * len(frame), MAX_VALUES, "values (rows times terms)")
     matrix = _matrix(formula, frame)
     terms = _terms(matrix, frame)
-    fitted = FittedFormula(matrix.model_spec, names, [term[:2] for term in terms])
-    return fitted, [values for _, _, values in terms]
+    fitted = FittedFormula(matrix.model_spec, names, [description for description, _ in terms])
+    return fitted, [values for _, values in terms]
 
 
-def _terms(matrix: Any, frame: pd.DataFrame) -> list[tuple[str, str, Floats]]:
-    """The variable, the name and the values of each term but the intercept."""
-    terms = []
+def _terms(matrix: Any, frame: pd.DataFrame) -> list[tuple[Description, Floats]]:
+    """The description and the values of each term but the intercept."""
+    terms, references = [], dict(_references(matrix.model_spec))
     for variable, places in matrix.model_spec.term_indices.items():
+        factors = [factor.expr for factor in variable.factors]
+        is_basis = any(map(_is_basis, variable.factors))
         for place in places if variable.degree else ():
             # Every number is a float by now, but a code should be named as it was typed.
             name = re.sub(r"(?<=\d)\.0(?=\])", "", matrix.columns[place])
@@ -101,8 +113,35 @@ def _terms(matrix: Any, frame: pd.DataFrame) -> list[tuple[str, str, Floats]]:
             if not (finite := np.isfinite(values)).all():
                 row = frame.index[~finite][0]
                 raise TableError(f"the formula's term {name!r} is not a number in row {row}")
-            terms.append((":".join(factor.expr for factor in variable.factors), name, values))
+            # formulaic writes T. before a level only if it has left a reference level out.
+            baselines = tuple(
+                (f, references[f]) for f in references if f in factors and f"{f}[T." in name
+            )
+            terms.append((Description(":".join(factors), name, is_basis, baselines), values))
     return terms
+
+
+def _references(specification: ModelSpec) -> Iterator[tuple[str, str]]:
+    """Each category that has a reference, which is the level that is coded by zeros alone."""
+    for factor, contrasts in specification.factor_contrasts.items():
+        for level, codes in zip(
+            contrasts.levels, np.asarray(contrasts.get_coding_matrix()), strict=True
+        ):
+            if not codes.any():
+                yield factor.expr, str(level).removesuffix(".0" if isinstance(level, float) else "")
+
+
+def _is_basis(factor: Factor) -> bool:
+    if factor.eval_method is not Factor.EvalMethod.PYTHON:
+        return False
+    nodes = list(ast.walk(_syntax(factor)))
+    called = {ast.unparse(node.func) for node in nodes if isinstance(node, ast.Call)}
+    return not called.isdisjoint(_BASES) or "contr.poly" in map(ast.unparse, nodes)
+
+
+def _syntax(factor: Factor) -> ast.AST:
+    """A factor's Python, without the names in backticks."""
+    return ast.parse(_QUOTED.sub("(0)", factor.expr), mode="eval")
 
 
 def _formula(text: str, others: Sequence[str]) -> Any:
@@ -129,7 +168,7 @@ def _names(factor: Factor) -> Iterator[str]:
         yield factor.expr
     elif factor.eval_method is Factor.EvalMethod.PYTHON:
         yield from _QUOTED.findall(factor.expr)
-        yield from _variables(ast.parse(_QUOTED.sub("(0)", factor.expr), mode="eval"))
+        yield from _variables(_syntax(factor))
 
 
 def _variables(node: ast.AST) -> Iterator[str]:

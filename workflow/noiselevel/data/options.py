@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from noiselevel.data.limits import MAX_THRESHOLDS, TableError
 from noiselevel.errors import Refusal
+from noiselevel.inputs.option_names import option
 
 _CLASHES = {
     ("counts", "trials"): "each says how many cases a row stands for",
@@ -16,8 +17,8 @@ _CLASHES = {
     ("formula", "predictors"): "the formula names the predictors",
     ("independent", "group"): "rows of one group are not independent",
     **{
-        ("predictions", option): "predictions are judged as they are, and no model is fitted"
-        for option in ("predictors", "formula", "categorical", "estimators", "gaps")
+        ("predictions", key): "predictions are judged as they are, and no model is fitted"
+        for key in ("predictors", "formula", "categorical", "estimators", "gaps")
     },
 }
 GAPS = ("drop", "keep")
@@ -59,14 +60,16 @@ class Options:
     def __post_init__(self) -> None:
         for (first, second), reason in _CLASHES.items():
             if self._is_given(first) and self._is_given(second):
-                raise TableError(f"`{first}` and `{second}` cannot be combined: {reason}")
+                raise TableError(
+                    f"{option(first)} and {option(second)} cannot be combined: {reason}"
+                )
         if self.prevalence is not None and not 0 < self.prevalence < 1:
             raise TableError(
                 f"prevalence is {self.prevalence}; it must lie strictly between 0 and 1"
             )
-        for option in ("predictors", "predictions"):
-            if (names := getattr(self, option)) is not None and not len(names):
-                raise TableError(f"`{option}` is empty; it must name a column")
+        for key in ("predictors", "predictions"):
+            if (names := getattr(self, key)) is not None and not len(names):
+                raise TableError(f"{option(key)} is empty; it must name a column")
         if self.gaps not in (None, *GAPS):
             raise TableError(f"gaps is {self.gaps!r}; choose from {', '.join(GAPS)}")
         if (count := len(self.thresholds or ())) > MAX_THRESHOLDS:
@@ -79,9 +82,9 @@ class Options:
         if self.estimators is not None:
             _check_estimators(self.estimators)
 
-    def _is_given(self, option: str) -> bool:
-        value = getattr(self, option)
-        return value is True if option == "independent" else value is not None
+    def _is_given(self, key: str) -> bool:
+        value = getattr(self, key)
+        return value is True if key == "independent" else value is not None
 
     @property
     def has_counts(self) -> bool:
@@ -105,6 +108,6 @@ def _check_estimators(entries: Sequence[object]) -> None:
 
     try:
         if not entry_names(entries):
-            raise TableError("`estimators` is empty; it must name an estimator")
+            raise TableError(f"{option('estimators')} is empty; it must name an estimator")
     except Refusal as reason:
         raise TableError(str(reason)) from None

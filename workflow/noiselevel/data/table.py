@@ -20,6 +20,7 @@ from noiselevel.data.preparation.selection import Selection, select_columns
 from noiselevel.data.preparation.synthetic_rows import refuse_interpolation
 from noiselevel.data.reading.table_file import read_table
 from noiselevel.data.reading.variables import Variable
+from noiselevel.inputs.option_names import option
 from noiselevel.numerics.arrays import Floats, Index, Mask
 
 
@@ -155,7 +156,7 @@ def _check_risks(risks: Column) -> None:
     refuse_values(risks, (risks < 0) | (risks > 1), rule)
     rule = "a true risk of 0 or 1 has no log odds. If the risks were rounded, give more digits"
     if risks.dropna().isin([0, 1]).all():
-        rule = "a column of events is an `outcome`, and not a `risk`"
+        rule = f"a column of events is an {option('outcome')}, and not a {option('risk')}"
     refuse_values(risks, risks.isin([0, 1]), rule)
 
 

@@ -21,6 +21,12 @@ class Term:
     variable: str  # what is tested as one: a column of the table, or a formula's spline or product
     level: str | None = None  # of a category: the level that this term indicates
     reference: str | None = None  # of a category: the level that the others are compared with
+    is_basis: bool = False  # of a spline or a polynomial, so its coefficient means nothing alone
+
+    @property
+    def references(self) -> tuple[tuple[str, str], ...]:
+        """Each category in the term, with the level that the term's own is compared with."""
+        return () if self.reference is None else ((self.variable, self.reference),)
 
     @property
     def suffix(self) -> str:
@@ -51,6 +57,11 @@ class Gap(Term):
 @dataclass(frozen=True)
 class FormulaTerm(Term):
     label: str = ""  # formulaic's name for it
+    baselines: tuple[tuple[str, str], ...] = ()  # a product of categories has several
+
+    @property
+    def references(self) -> tuple[tuple[str, str], ...]:
+        return self.baselines
 
     @property
     def name(self) -> str:

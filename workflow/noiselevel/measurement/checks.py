@@ -17,12 +17,20 @@ from noiselevel.data.findings import WORDING, Finding, Wording
 from noiselevel.data.limits import TableError
 from noiselevel.data.preparation.missing_values import filled
 from noiselevel.data.table import Table, last_quarter
+from noiselevel.inputs.option_names import option
 from noiselevel.measurement.inference.assessment import Assessment, assess
 from noiselevel.measurement.inference.nonlinearity import find_better_forms
 from noiselevel.measurement.inference.outliers import Suspect, find_outliers
 from noiselevel.metrics.definitions import AUC
 from noiselevel.numerics.arrays import Floats, Mask
-from noiselevel.report.wording import counted, gain_with_interval, named_rows, quoted, significant
+from noiselevel.report.wording import (
+    counted,
+    gain_with_interval,
+    named_rows,
+    quoted,
+    quoted_list,
+    significant,
+)
 
 Check = Callable[[Table, Assessment], Iterator[Finding]]
 CHECKS: list[Check] = []
@@ -42,13 +50,14 @@ def check(**wordings: Wording) -> Callable[[Check], Check]:
 
 
 @check(
-    giveaway=(
-        "The outcome is all but given away by {columns}. A column that is an identifier, a count "
-        "or known only after the event belongs under `exclude`."
+    giveaway=lambda found: (
+        f"The outcome is all but given away by {quoted_list(found.columns, 6)}. A column that is "
+        f"an identifier, a count or known only after the event belongs under {option('exclude')}."
     ),
-    giveaway_gaps=(
-        "The outcome is all but given away by the gaps in {columns}. A column that is filled in or "
-        "left empty because of the event belongs under `exclude`."
+    giveaway_gaps=lambda found: (
+        f"The outcome is all but given away by the gaps in {quoted_list(found.columns, 6)}. A "
+        "column that is filled in or left empty because of the event belongs under "
+        f"{option('exclude')}."
     ),
 )
 def giveaways(table: Table, main: Assessment) -> Iterator[Finding]:
@@ -98,7 +107,8 @@ def _suspect(suspect: Suspect, is_date: bool) -> str:
         codes = [np.datetime64(int(c), "D") if is_date else f"{c:.10g}" for c in np.unique(values)]
         return (
             f"{name} is {' and '.join(map(str, codes[:3]))} in {named_rows(values.index, 3)}, "
-            "which looks like a code for a missing value; if so, give it as the `missing` option."
+            "which looks like a code for a missing value; if so, give it as the "
+            f"{option('missing')} option."
         )
     distance = np.abs(values.to_numpy() - others.median())
     values = values.iloc[np.argsort(-distance, kind="stable")]
@@ -133,7 +143,10 @@ def _better_form(found: Finding) -> str:
     without = " without them" if found.details["without_outliers"] else ""
     if found.kind == "curve":
         return f"A smooth curve in {column} would raise the gain{without} to {gain}."
-    return f"As one of the `categorical` columns, {column} would raise the gain{without} to {gain}."
+    return (
+        f"As one of the {option('categorical')} columns, {column} would raise the gain{without} "
+        f"to {gain}."
+    )
 
 
 @check(outliers=_outliers, curve=_better_form, category=_better_form)
@@ -149,8 +162,8 @@ def outliers_and_forms(table: Table, main: Assessment) -> Iterator[Finding]:
 @check(
     drift=lambda found: (
         f"That gain is for rows from the same period. With {quoted(found.columns[0])} as the "
-        "`time` option, the last quarter is predicted from the rows before it, and the gain is "
-        f"{gain_with_interval(*found.details['gain'])}."
+        f"{option('time')} option of measure, the last quarter is predicted from the rows before "
+        f"it, and the gain is {gain_with_interval(*found.details['gain'])}."
     )
 )
 def drift(table: Table, main: Assessment) -> Iterator[Finding]:

@@ -10,6 +10,7 @@ import pandas as pd
 from noiselevel.data.column import Column, numbers
 from noiselevel.data.limits import TableError
 from noiselevel.data.preparation.screening import COUNT, PREVIEW, is_named
+from noiselevel.inputs.option_names import option
 
 _PAIRED = 0.5  # the share of the rarer class's rows that must match a row of the other class
 _FEWEST_ROWS = 8  # in fewer, columns are crossed by chance
@@ -38,7 +39,8 @@ def refuse_counts(y: Column, columns: list[Column], suspects: list[Column]) -> N
             raise TableError(
                 "the table looks like counts: its rows list combinations of the other columns, "
                 f"with each outcome. If {suspect.name!r} is the number of cases in each row, give "
-                "it as the `counts` option. If each row is one case, give the `independent` option"
+                f"it as the {option('counts')} option. If each row is one case, give the "
+                f"{option('independent')} option"
             )
 
 

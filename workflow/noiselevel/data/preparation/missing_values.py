@@ -42,6 +42,8 @@ def usable_cases(chosen: Selection, options: Options) -> tuple[Index, Mask, Floa
     if missing := {name: count for name, gap in gaps.items() if (count := (gap & lost).sum())}:
         details = {"by_column": missing, "events": np.nansum(events[lost])}
         details["outcomes_known"] = not np.isnan(events[lost]).any()
+        has_choice = options.gaps is None and options.predictions is None
+        details["can_keep"] = has_choice and bool((lost & known).any())
         findings.append(Finding("missing_values", list(missing), details, labels[lost]))
         findings += _rate_differs(counts[:, ::-1], used, lost)
     if "weights" in roles and (weightless := used & (roles["weights"] == 0).to_numpy()).any():

@@ -6,6 +6,7 @@ import pandas as pd
 from noiselevel.data.column import Column, is_category
 from noiselevel.data.findings import Finding
 from noiselevel.data.limits import MAX_LEVELS, TableError
+from noiselevel.inputs.option_names import option
 from noiselevel.numerics.arrays import Floats
 from noiselevel.report.wording import quoted_list
 
@@ -30,7 +31,7 @@ def pool_rare_levels(
             raise TableError(
                 f"column {column.name!r} looks like an identifier: {width + 1:,} different labels, "
                 f"such as {quoted_list(column.dropna().unique()[:2])}, in {len(column):,} rows. "
-                "Leave it out, or give it as the `group` option"
+                f"Leave it out, or give it as the {option('group')} option"
             )
     gaps = sum(column.hasnans for column in columns)
     limits = range(MAX_LEVELS - 1, _MANY, -1)

@@ -7,6 +7,7 @@ import numpy as np
 from noiselevel.data.column import Column, is_category, numbers
 from noiselevel.data.findings import Finding
 from noiselevel.data.limits import TableError
+from noiselevel.inputs.option_names import option
 
 PREVIEW = 1000  # rows, which settle most questions about a column
 _FEWEST_NUMBERED = 10  # fewer consecutive values may well be doses
@@ -68,8 +69,9 @@ def refuse_weights(column: Column) -> None:
         and (numbers(column.drop_duplicates()) > 0).all()
     ):
         raise TableError(
-            f"column {column.name!r} looks like survey weights. If so, give it as the `weights` "
-            "option. Otherwise name it among the `predictors`, or in the `exclude` option"
+            f"column {column.name!r} looks like survey weights. If so, give it as the "
+            f"{option('weights')} option. Otherwise name it among the {option('predictors')}, or "
+            f"in the {option('exclude')} option"
         )
 
 

@@ -16,6 +16,7 @@ from noiselevel.data.reading.columns import cleaned, interpret
 from noiselevel.data.reading.header import column_names, only_place, places_of, with_index_columns
 from noiselevel.data.reading.labels import events
 from noiselevel.data.reading.variables import Variable, as_variables
+from noiselevel.inputs.option_names import option
 
 
 class Selection(NamedTuple):
@@ -67,7 +68,7 @@ def select_columns(frame: pd.DataFrame, options: Options) -> tuple[Selection, li
         column.name for column in raw[0 if options.predictions is not None else len(candidates) :]
     ]
     if clash := [name for name in categorical if name in numbers]:
-        raise TableError(f"{clash[0]!r} must hold numbers, so it cannot be `categorical`")
+        raise TableError(f"{clash[0]!r} must hold numbers, so it cannot be {option('categorical')}")
     typed, found = interpret(raw, frame.attrs.get("delimiter", ","), categorical, numbers)
     findings += found
     read, variables = as_variables(typed, found)
@@ -123,7 +124,9 @@ def _default_predictors(rest: list[Column], options: Options) -> tuple[list[Colu
     columns, findings = screening.without_constants([c for c in rest if c.name or c.notna().any()])
     names = [str(column.name) for column in columns]
     if "" in names:
-        raise TableError("a column with values has no name; name it, or list the `predictors`")
+        raise TableError(
+            f"a column with values has no name; name it, or list the {option('predictors')}"
+        )
     for column in columns:
         if names.count(str(column.name)) > 1:
             raise TableError(f"more than one column is called {column.name!r}")

@@ -8,6 +8,7 @@ import numpy as np
 
 from noiselevel.data.cases import different_rows
 from noiselevel.data.limits import TableError
+from noiselevel.inputs.option_names import option
 from noiselevel.numerics.arrays import Floats, Index, Mask
 
 _MOST_IMBALANCE = 50  # one class over the other, past which neither has been oversampled
@@ -37,7 +38,7 @@ def refuse_interpolation(columns: list[Floats], pattern: Index, y: Mask) -> None
                 f"many {name} lie on the straight line between two others, as after SMOTE or "
                 "ADASYN. Held-out rows would then be made from the rows that were fitted, and even "
                 "noise would seem to be learned. Use the table as it was before resampling. "
-                "If every row is a real case, give the `independent` option"
+                f"If every row is a real case, give the {option('independent')} option"
             )
 
 

@@ -8,8 +8,8 @@ from noiselevel.data.column import Column, first_cell, relabelled
 from noiselevel.data.limits import MAX_LEVELS, TableError
 from noiselevel.data.reading.dates import DATE
 from noiselevel.data.reading.labels import TRUTH
+from noiselevel.inputs.option_names import option
 
-AS_LABELS = "name the column in `categorical`"
 _FEW = 12  # different numbers, by judgement: enough for a scale of 0 to 10, or for the months
 _PLAIN = r"[-+]?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?"
 # A number with any sign, separator, symbol or unit, or else an ISO date.
@@ -48,7 +48,7 @@ def refuse_stray_values(text: Column, few_are_labels: bool) -> None:
     forms = [measured, labels.str.replace(",", ".").str.fullmatch(_PLAIN)]
     forms = [dated] if dated.mean() > 0.5 else [*forms, labels.str.fullmatch(_PLAIN)]
     odd = next((labels[~form] for form in forms if not form.all()), labels)
-    advice = f". If these are labels, {AS_LABELS}" if few_are_labels else ""
+    advice = f". If these are labels, {how_to_keep_labels()}" if few_are_labels else ""
     raise TableError(
         f"{first_cell(text[text.isin(odd)])} among numbers or dates. Leave a missing value empty, "
         "write numbers in one plain form without units or thousands separators, and write dates "
@@ -82,3 +82,7 @@ def _natural(label: str) -> tuple[object, ...]:
         return 0, float(start[2].replace(",", ".")), side, label
     parts = re.split("([0-9]+)", label)
     return 1, [float(part) if i % 2 else part for i, part in enumerate(parts)], label
+
+
+def how_to_keep_labels() -> str:
+    return f"name the column in {option('categorical')}"

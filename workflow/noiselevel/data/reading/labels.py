@@ -11,6 +11,7 @@ import pandas as pd
 from noiselevel.data.column import Column, first_cell, numbers, relabelled
 from noiselevel.data.findings import Finding
 from noiselevel.data.limits import MAX_LEVELS, TableError
+from noiselevel.inputs.option_names import option
 from noiselevel.report.wording import quoted_list
 
 TRUTH = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
@@ -108,12 +109,12 @@ def events(column: Column, positive: object) -> Column:
         cause += f"; {first_cell(rarest)}"
         first = numbers(column.dropna().head(1000))
         if first.nunique() > 2 and (first >= 0).all() and (first % 1 == 0).all():
-            cause += ". If it counts events, give the column of trials as the `trials` option"
+            cause += f". If it counts events, give the column of trials as {option('trials')}"
         raise TableError(cause)
     if positive is None and not set(meanings) <= {True, False}:
         raise TableError(
             f"outcome {column.name!r} has the labels {quoted_list(shown)}; say which is the "
-            "event with the `positive` option"
+            f"event with the {option('positive')} option"
         )
     event = True if positive is None else TRUTH.get(_label(positive), _label(positive))
     if positive is not None and event not in meanings:

@@ -6,11 +6,13 @@ simple. A fit with no valid covariance gets none.
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from noiselevel.data.design import Design
+from noiselevel.data.terms import Term
 from noiselevel.estimators.firth.penalised_likelihood import pseudo_observations
 from noiselevel.estimators.profile_likelihood import ProfileLikelihood
 from noiselevel.estimators.registry import ESTIMATORS, maximises_likelihood
@@ -120,8 +122,13 @@ def _variables_of_several(design: Design) -> list[list[int]]:
     return [rows for rows in positions.values() if len(rows) > 1]
 
 
-def strongest(table: pd.DataFrame, most: int) -> list[int]:
-    """The positions of the `most` slopes of one estimator whose intervals lie farthest from 0."""
-    nearer = np.where(table["estimate"] > 0, table["low"], table["high"])
-    z_score = np.abs(table["estimate"] / (table["estimate"] - nearer)).to_numpy()
-    return sorted(1 + np.argsort(-z_score[1:], kind="stable")[:most])
+def strongest(table: pd.DataFrame, terms: Sequence[Term], most: int) -> list[int]:
+    """The positions of the `most` slopes of one estimator whose intervals lie farthest from 0.
+
+    Without intervals, they are the largest. A curve's basis has no slope to be read.
+    """
+    strength = table["estimate"]
+    if table["low"].notna().any():
+        strength = strength / (strength - np.where(strength > 0, table["low"], table["high"]))
+    order = np.argsort(-np.abs(strength.to_numpy()), kind="stable")
+    return sorted([int(j) for j in order if j and not terms[j].is_basis][:most])

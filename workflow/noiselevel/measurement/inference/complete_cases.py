@@ -5,7 +5,7 @@ variable (Groenwold and others, 2012). So odds ratios come from complete cases w
 """
 
 from noiselevel.data.design import Design, build_design
-from noiselevel.data.findings import WORDING, Finding
+from noiselevel.data.findings import Finding
 from noiselevel.data.limits import TableError
 from noiselevel.data.table import Table
 from noiselevel.data.terms import Gap
@@ -13,15 +13,6 @@ from noiselevel.measurement.inference.cross_validation import Progress
 from noiselevel.measurement.inference.effects import Effects, estimate_effects
 from noiselevel.measurement.inference.fits import Fitted, fit_likelihood
 from noiselevel.report.wording import quoted_list
-
-WORDING["complete_cases"] = (
-    "These come from the complete cases alone: the {cases:,.0f} with a value in {columns}, who "
-    "have {events:,.0f} of the events."
-)
-WORDING["partly_adjusted"] = (
-    "These use every row, since {cause}. They are only partly adjusted, as an indicator does not "
-    "remove the confounding by a missing value."
-)
 
 
 def effects_despite_gaps(

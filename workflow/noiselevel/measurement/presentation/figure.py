@@ -41,15 +41,17 @@ def page(result: "Measurement") -> Figure:
 
 def _model(result: "Measurement", outcome: str) -> Figure:
     estimators = result.coefficients["estimator"].unique().tolist()
-    shown = _strongest_terms(result, min(_MOST_TERMS, _MOST_MARKS // len(estimators)))
+    most = min(_MOST_TERMS, _MOST_MARKS // len(estimators))
+    shown = strongest(_leading(result), result.terms, most)
     heights = [1.15, 2.6, 0.75 + len(shown) * max(0.2, 0.06 + 0.085 * len(estimators))]  # inches
     figure = StyledFigure(figsize=(WIDTH, 0.7 + sum(heights)))
     verdict = result.losses["verdict"].iloc[0].replace("_", " ")
     figure.suptitle(f"Predicting {outcome}: {verdict}", parse_math=False)
     looks = _estimator_looks(result)
     top, middle, bottom = figure.subfigures(3, 1, False, height_ratios=heights).flat
-    entries: list[Artist] = [*(key(ls="", **look) for look in looks.values()), key(**_INTERVAL)]
     losses = result.losses.to_dict("records")
+    drawn = looks if shown else [losses[0]["estimator"]]
+    entries: list[Artist] = [*(key(ls="", **looks[name]) for name in drawn), key(**_INTERVAL)]
     for ax, row in zip(top.subplots(1, 2, sharey=True), losses, strict=True):
         in_sample = {"gain": row["gain_in_sample"], "gain_low": np.nan, "gain_high": np.nan}
         fitted, validated = (in_sample, _IN_SAMPLE), (row, looks[row["estimator"]])
@@ -154,19 +156,15 @@ def _leading(result: "Measurement") -> pd.DataFrame:
     return _per_spread(result, min(names, key=lambda name: name not in fitted))
 
 
-def _strongest_terms(result: "Measurement", most: int) -> list[int]:
-    """The positions of the slopes to show. Without intervals, they are the largest."""
-    effects = _leading(result)
-    if effects["low"].notna().any():
-        return strongest(effects, most)
-    return sorted(1 + np.argsort(-np.abs(effects["estimate"].to_numpy()[1:]), kind="stable")[:most])
-
-
 def _coefficients(
     ax: Axes, result: "Measurement", shown: list[int], looks: dict[str, Look]
 ) -> list[Line2D]:
     """Draw every estimator's fit of these terms. Returns the entries for the legend."""
     table, spreads = result.coefficients, result.spreads
+    if not shown:
+        ax.text(0.5, 0.5, "every term is part of a curve, so no effect is drawn", ha="center")
+        ax.set_axis_off()
+        return []
     ax.axvline(0, **REFERENCE)
     # A fit that ignores outliers, as squared error does, can have effects that dwarf the rest.
     reach = _REACH * np.abs(finite([_leading(result).iloc[shown]])).max(initial=0) or np.inf
@@ -192,8 +190,9 @@ def _coefficients(
     ax.set_yticks(range(len(shown)), labels, parse_math=False)
     note = "\n† some estimators have no finite estimate" if lacking.any() else ""
     ax.set(ylim=(len(shown) - 0.4, -0.6), xlabel=f"log odds per SD, or per 0 to 1{note}")
-    which = f": the {len(shown)} strongest" if len(shown) < len(spreads) - 1 else ""
-    ax.set_title(f"Effects{which}")
+    slopes = sum(not term.is_basis for term in result.terms[1:])
+    which = f": the {len(shown)} strongest" if len(shown) < slopes else ""
+    ax.set_title(f"Effects{' other than curves' if slopes < len(spreads) - 1 else ''}{which}")
     if len(looks) > 1:
         between = np.arange(0.5, len(shown) - 1)
         ax.hlines(between, 0, 1, color="0.85", lw=0.5, transform=ax.get_yaxis_transform())

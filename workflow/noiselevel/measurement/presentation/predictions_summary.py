@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.special import expit
 
 from noiselevel.data.table import Table
+from noiselevel.inputs.option_names import option
 from noiselevel.measurement.inference.predictions import Judged
 from noiselevel.measurement.inference.scoring import score
 from noiselevel.measurement.presentation.description import describe
@@ -158,7 +159,10 @@ def _correction(shift: float, rate: float, gain: float) -> list[str]:
     if abs(shift) < _REBALANCED:
         return [correction]
     if _BALANCED < rate < 1 - _BALANCED:
-        return ["If these rows were rebalanced, give the `prevalence`. If not:", correction]
+        return [
+            f"If these rows were rebalanced, give the {option('prevalence')}. If not:",
+            correction,
+        ]
     cause = "Rebalancing, by class weights or resampling, moves scores in this way."
     return [cause, correction] if (shift < 0) == (rate < 0.5) else [correction]
 

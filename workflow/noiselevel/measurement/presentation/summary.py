@@ -30,6 +30,7 @@ from noiselevel.report.wording import (
     percent,
     quoted,
     quoted_list,
+    short_names,
     significant,
 )
 
@@ -177,16 +178,26 @@ def _separation(effects: Effects) -> str:
 
 
 def _effects(design: Design, table: pd.DataFrame, most: int) -> list[str]:
-    shown, short, after = strongest(table, most), short_term_names(design.terms, 30), []
+    shown, short, after = (
+        strongest(table, design.terms, most),
+        short_term_names(design.terms, 30),
+        [],
+    )
     lines = [["", "odds ratio (95% interval)", "log odds (s.e.)", "p-value"]]
     for term, row in zip(shown, table.iloc[shown].to_dict("records"), strict=True):
         log_odds = f"{significant(row['estimate'], 6)} ({significant(row['se'])})"
         odds_ratio = _odds_ratio(row, is_indicator=design.spreads[term] == 1)
         lines.append([short[term], odds_ratio, log_odds, _p_cell(row["p_value"])])
-    if (slopes := len(design.terms) - 1) > len(shown):
-        after.append(f"These are the {len(shown)} strongest of {slopes} terms.")
-    levels = [design.terms[j] for j in shown if design.terms[j].level is not None]
-    by_variable = {term.variable: term.reference for term in levels}
+    curves = _curves(design, table)[:most]
+    for name, (terms, p) in zip(
+        short_names(list(curves.index), 30), curves.to_numpy(), strict=True
+    ):
+        lines.append([name, f"a curve of {counted(terms, 'term')}", "", _p_cell(p)])
+    if (slopes := len(design.terms) - 1) > (count := len(shown) + curves["terms"].sum()):
+        after.append(f"These are the {count} strongest of {slopes} terms.")
+    if len(curves):
+        after.append("A curve has no single odds ratio, and its p-value tests all its terms.")
+    by_variable = dict(pair for j in shown for pair in design.terms[j].references)
     references = [f"{quoted(level)} for {quoted(name)}" for name, level in by_variable.items()]
     if references:
         more = ", and others" if len(references) > _REFERENCES_SHOWN else ""
@@ -195,6 +206,14 @@ def _effects(design: Design, table: pd.DataFrame, most: int) -> list[str]:
     if design.cases.group is not None and design.cases.units(design.cases.rarer) < _FEW_GROUPS:
         after.append("With so few groups in the rarer class, the intervals may be too short.")
     return [aligned(lines), prose(*after)]
+
+
+def _curves(design: Design, table: pd.DataFrame) -> pd.DataFrame:
+    """The number of `terms` and the `p_value` of each spline or polynomial, the clearest first."""
+    bases = table[[term.is_basis for term in design.terms]].groupby("variable", sort=False)
+    terms, first = bases.size(), bases[["p_value", "joint_p_value"]].first()
+    p = first["joint_p_value"].where(terms > 1, first["p_value"])
+    return pd.DataFrame({"terms": terms, "p_value": p}).sort_values("p_value", kind="stable")
 
 
 def _p_cell(p: float) -> str:
@@ -213,8 +232,11 @@ def _odds_ratio(row: Row, is_indicator: bool) -> str:
     reach, step = max(abs(row["low"]), abs(row["high"])), 1.0
     if not is_indicator and 0 < reach < math.inf and not _READABLE[0] < reach < _READABLE[1]:
         step = 10.0 ** math.floor(math.log10(2 / reach))
-    digits = 4 if step * reach < 0.1 else 3
-    ratio, low, high = (_odds(step * row[name], digits) for name in ("estimate", "low", "high"))
+    logs = [step * row[name] for name in ("estimate", "low", "high")]
+    choices = [[_odds(log, d) for log in logs] for d in range(4 if step * reach < 0.1 else 3, 16)]
+    # With the fewest digits that tell each limit from the estimate, and from no effect.
+    apart = (shown for shown in choices if not {shown[0], "1"} & set(shown[1:]))
+    ratio, low, high = next(apart, choices[0])
     return f"{ratio} ({low} to {high})" + (f" per {significant(step)}" if step != 1 else "")
 
 

@@ -1,0 +1,26 @@
+"""Name an option in a message as its reader would type it.
+
+A message asks for each name as it is written. Finished text is never searched for names, since it
+also holds the user's own, such as a column called `time` in a formula.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_FOR_COMMAND = ContextVar("for_command", default=False)
+
+
+def option(keyword: str) -> str:
+    """Such as --odds-ratio under a command, and `odds_ratio` in Python or the settings."""
+    return f"--{keyword.replace('_', '-')}" if _FOR_COMMAND.get() else f"`{keyword}`"
+
+
+@contextmanager
+def dashed_options() -> Iterator[None]:
+    """Within this, messages are for the user of a command."""
+    token = _FOR_COMMAND.set(True)
+    try:
+        yield
+    finally:
+        _FOR_COMMAND.reset(token)
