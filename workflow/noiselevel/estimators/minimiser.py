@@ -38,7 +38,7 @@ class Minimiser(Estimator):
         status, trial = fits.status, None
         if self.needs_overlap and points.design.shape[1] > 2:  # this spares a long trial fit
             status[(status == Status.OK) & separated_by_one_term(points)] = Status.SEPARATED
-        undecided = status == Status.OK
+        solvable = undecided = status == Status.OK
         # The solvers keep their digits when positives are the rarer class.
         swap = (points.positives.sum(axis=1) > points.negatives.sum(axis=1))[:, None]
         if swap.any():
@@ -50,7 +50,7 @@ class Minimiser(Estimator):
             mixed = points.take(undecided)
             trial = trial_fit(mixed)
             status[np.flatnonzero(undecided)[separated(mixed, trial)]] = Status.SEPARATED
-        solvable = status == Status.OK
+            solvable = status == Status.OK
         if not solvable.any():
             return fits
 
@@ -63,8 +63,9 @@ class Minimiser(Estimator):
         ok = found.converged & ~unbounded
         failure = np.where(unbounded, Status.UNBOUNDED, Status.NOT_CONVERGED)
         status[solvable] = np.where(ok, Status.OK, failure)
-        fits.beta[status == Status.OK] = np.where(swap[solvable], -found.beta, found.beta)[ok]
-        fits.covariance[status == Status.OK] = covariance[ok]
+        fitted = np.flatnonzero(solvable)[ok]
+        fits.beta[fitted] = np.where(swap[solvable], -found.beta, found.beta)[ok]
+        fits.covariance[fitted] = covariance[ok]
         fits.infimum[solvable] = np.where(unbounded, found.value, np.nan)
         return fits
 

@@ -41,6 +41,15 @@ def softplus(logit: Floats) -> Floats:
     return np.maximum(logit, 0) + np.log1p(np.exp(-np.abs(logit)))
 
 
+def eigenvalues_exceed(matrix: Floats, bound: float) -> bool:
+    """Whether every eigenvalue of a symmetric matrix exceeds the bound, without finding them."""
+    try:
+        np.linalg.cholesky(matrix - bound * np.eye(len(matrix)))
+    except np.linalg.LinAlgError:
+        return False
+    return True
+
+
 def solve_definite(matrix: Floats, right: Floats) -> tuple[Floats, Floats]:
     """Solve r symmetric systems (r, k, k) for right sides (r, k, j), and give each ln det.
 
@@ -55,17 +64,16 @@ def _by_cholesky(matrix: Floats, right: Floats) -> tuple[Floats, Floats]:
     try:
         lower = np.linalg.cholesky(matrix)
         # NumPy has no triangular solver, but an upper triangle needs no exchange of rows.
-        half = np.linalg.solve(lower[:, ::-1, ::-1], right[:, ::-1])[:, ::-1]
-        solution = np.linalg.solve(lower.mT, half)
+        root = np.linalg.inv(lower.mT)
     except np.linalg.LinAlgError:  # LAPACK's error for one matrix must not lose the whole stack
         if len(matrix) == 1:
             return np.full(right.shape, np.nan), np.full(1, np.nan)
         each = [_by_cholesky(*pair) for pair in zip(matrix[:, None], right[:, None], strict=True)]
         solution, log_determinant = map(np.concatenate, zip(*each, strict=True))
         return solution, log_determinant
-    failed = ~np.isfinite(matrix).all(axis=(1, 2))
-    solution[failed] = lower[failed] = np.nan
-    return solution, 2 * np.log(lower.diagonal(0, 1, 2)).sum(axis=1)
+    if (failed := ~np.isfinite(matrix).all(axis=(1, 2))).any():
+        root[failed] = lower[failed] = np.nan
+    return root @ (root.mT @ right), 2 * np.log(lower.diagonal(0, 1, 2)).sum(axis=1)
 
 
 def _by_elimination(matrix: Floats, right: Floats) -> tuple[Floats, Floats]:

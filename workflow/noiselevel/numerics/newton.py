@@ -102,11 +102,13 @@ def descend(
     *,
     sets: Index | None = None,
     give_up: GiveUp | None = None,
+    tolerance: float = _TOLERANCE,
 ) -> Descent:
     """Find a local minimum from each start. Start i is on data set i, or else on `sets[i]`.
 
-    `loss` supplies the expected Hessian. A search ends unconverged if `give_up` marks it or, with
-    `may_diverge`, once its logits keep moving while its value does not.
+    `loss` supplies the expected Hessian. A search has converged once a step moves no logit by more
+    than the `tolerance`. It ends unconverged if `give_up` marks it or, with `may_diverge`, once its
+    logits keep moving while its value does not.
     """
     stack, number = Stack(points), np.arange(len(start))
     sets = number if sets is None else sets
@@ -116,7 +118,7 @@ def descend(
         result = Descent(start.copy(), here.value, here.hessian, np.zeros(len(start), bool))
         for steps_left in reversed(range(max_steps)):
             steps = _full_steps(stack, searches, loss)
-            converged = steps.definite & (steps.move < _TOLERANCE)
+            converged = steps.definite & (steps.move < tolerance)
             ended = converged | _stuck(searches, steps, may_diverge) | (steps_left == 0)
             if give_up is not None:
                 ended |= give_up(searches, steps)

@@ -13,8 +13,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from noiselevel.numerics.arrays import Floats, Index, Mask
+from noiselevel.numerics.arrays import Floats, Index, Mask, eigenvalues_exceed
 
+_SINGULAR = 1e-13  # an eigenvalue below this share of the largest is rounding error
 _CHUNK = 8192  # points whose temporaries stay in the processor's cache
 _THINNED = 30_000  # points in a subsample that only supplies a starting value; a judgement
 
@@ -130,8 +131,11 @@ class Points(NamedTuple):
             gram += chunk.gram(present / np.einsum("rkm,rkm->rm", chunk.design, chunk.design))[0]
         norm = np.sqrt(np.diag(gram))
         norm[norm == 0] = 1
-        eigenvalues, eigenvectors = np.linalg.eigh(gram / norm / norm[:, None])
-        null = eigenvectors[:, eigenvalues <= 1e-13 * eigenvalues[-1]]
+        cosines = gram / norm / norm[:, None]
+        if eigenvalues_exceed(cosines, _SINGULAR * len(norm)):  # the largest is at most their count
+            return np.empty((len(norm), 0))
+        eigenvalues, eigenvectors = np.linalg.eigh(cosines)
+        null = eigenvectors[:, eigenvalues <= _SINGULAR * eigenvalues[-1]]
         return np.linalg.qr(null / norm[:, None])[0].astype(float)
 
     def gram(self, weight: Floats) -> Floats:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from noiselevel.numerics.arrays import Floats, Index, Mask
+from noiselevel.numerics.arrays import Floats, Index, Mask, eigenvalues_exceed
 from noiselevel.numerics.points import Points
 
 # All are judgements. The first two are the norm of a column's residual, relative to its own.
@@ -18,8 +18,13 @@ _NEARLY_COLLINEAR = 1e-2
 _COLLINEAR = 1e-10  # only outlying rows distinguish such a column, and they do so clearly
 _INVOLVED = 1e-5  # a smaller entry of a unit vector in the null space is rounding error
 _ROWS = 10_000  # enough to estimate a regression that need not be exact
+_MEDIAN_ROWS = 300  # enough for a centre and a scale, which only have to be roughly right
 _ROUNDS = 5  # of Tyler's iteration; each shrinks an outlier's influence by about rows / columns
 _FAR = 10.0  # a row is an outlier at this many times the median distance
+
+# A normal column's standard deviation over its median deviation. Scaled so, it is as large as the
+# intercept's column.
+_NORMAL_DEVIATIONS = 1.4826
 
 
 class Standardised(NamedTuple):
@@ -79,12 +84,14 @@ def rescale(X: Floats, y: Floats, weights: Floats) -> Standardised:
     for start in range(0, rows, 4096):  # a transpose in one piece misses the cache
         design[0, 1:, start : start + 4096] = X[start : start + 4096].T
     columns = design[0, 1:]
-    spaced = np.sort(columns[:, :: 1 + rows // 10_000])
+    spaced = np.sort(columns[:, :: 1 + rows // _MEDIAN_ROWS])
     centres = _medians(spaced, np.zeros(predictors, np.intp))
     columns -= centres[:, None]
     scales = _median_distances(spaced - centres[:, None])
     for j in np.flatnonzero(scales == 0):  # the spaced rows missed every other value
-        scales[j] = _median_distances(columns[[j]])[0] or 1
+        others = columns[j][columns[j] != 0]
+        scales[j] = np.median(np.abs(others)) if len(others) else 1
+    scales *= _NORMAL_DEVIATIONS
     columns /= scales[:, None]
     to_units = np.diag(np.append(1, 1 / scales))
     to_units[0, 1:] = -centres / scales
@@ -155,9 +162,8 @@ def _gram_schmidt(design: Floats, fixed: Mask) -> Floats:
     k, m = design.shape
     gram = design @ design.T
     mixing, sizes = np.eye(k), np.sqrt(gram.diagonal())
-    cosines = gram[sizes > 0][:, sizes > 0] / sizes[sizes > 0] / sizes[sizes > 0, None]
-    if np.linalg.eigvalsh(cosines)[0] > _NEARLY_COLLINEAR**2:  # the usual, quick case
-        return mixing
+    if sizes.all() and eigenvalues_exceed(gram / sizes / sizes[:, None], _NEARLY_COLLINEAR**2):
+        return mixing  # the usual, quick case
     basis, maps = np.empty((0, m)), np.empty((0, k))  # basis = maps @ design, orthonormal
     for j in np.argsort(~fixed, kind="stable"):
         residual, mapping = design[j], mixing[j]

@@ -25,6 +25,9 @@ from noiselevel.numerics.quasi_newton import bfgs
 # These constants are judgements. benchmarks/fits.py counts the global minima that are missed.
 _EXACT_HESSIAN_BUDGET = 2e7  # multiplications; only small separated samples need it
 _APPROXIMATE_STEPS = 20  # enough unless there are about as many terms as events
+# A search that ends within so few approximate steps gains nearly a digit in each. Its last step is
+# still taken, so its logits are then right to about six digits.
+_QUICK_STEPS, _QUICK_TOLERANCE = 8, 1e-5
 _SLIGHT = 0.1  # rows with less leverage change the Hessian by less than this share
 _SEARCH_BUDGET = 3e7  # starts times the cost of a step: about 10 ms
 _FEWEST_STARTS, _MOST_STARTS = 2, 40
@@ -66,8 +69,16 @@ def _first_minimum(points: Points) -> Descent:
 
 
 def _minimum_from(points: Points, start: Callable[[Points], Floats]) -> Descent:
+    """With several predictors, the dear exact Hessian is kept for searches that are slow."""
     lines = previewed(penalised_loss, points, start)
-    return _finished(points, descend(penalised_loss, points, lines, max_steps=_most_steps(points)))
+    if lines.shape[1] <= 2:  # the exact Hessian then costs little
+        return descend(penalised_loss, points, lines)
+    steps = _QUICK_STEPS if _has_exact_hessian(points) else _APPROXIMATE_STEPS
+    approximate = partial(penalised_loss, may_be_exact=False)
+    found = descend(approximate, points, lines, max_steps=steps, tolerance=_QUICK_TOLERANCE)
+    if _has_exact_hessian(points) and len(slow := np.flatnonzero(~found.converged)):
+        keep_better(found, descend(penalised_loss, points.take(slow), found.beta[slow]), slow)
+    return _finished(points, found)
 
 
 def _has_exact_hessian(points: Points) -> bool:
@@ -130,12 +141,12 @@ def penalised_gradient(points: Points, lines: Floats) -> tuple[Floats, Floats]:
     return value, gradient
 
 
-def penalised_loss(points: Points, beta: Floats) -> Local:
-    """Firth's objective, with its gradient and Hessian."""
+def penalised_loss(points: Points, beta: Floats, may_be_exact: bool = True) -> Local:
+    """Firth's objective, with its gradient and its exact or approximate Hessian."""
     losses, weights, risks = zip(*(_likelihood(c, beta) for c in points.chunks()), strict=True)
     value, gradient, hessian = (sum(part[1:], part[0]) for part in zip(*losses, strict=True))
     inverse, log_determinant = invert_definite(hessian)
-    exact, skews = _has_exact_hessian(points), []
+    exact, skews = may_be_exact and _has_exact_hessian(points), []
     for chunk, weight, q in zip(points.chunks(), weights, risks, strict=True):
         variance, w = chunk.variances(inverse), q * (1 - q)
         leverage = weight * variance

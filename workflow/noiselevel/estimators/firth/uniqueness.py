@@ -44,7 +44,8 @@ def _has_several_values(points: Points) -> Mask:
 def _rests_on_outliers(points: Points, logit: Floats, variance: Floats, inverse: Floats) -> Mask:
     """Whether points with uncertain logits supply nearly all the information about some slope."""
     is_uncertain = variance > _UNCERTAIN_VARIANCE
-    rows = np.flatnonzero(is_uncertain.any(axis=0))
+    if not len(rows := np.flatnonzero(is_uncertain.any(axis=0))):
+        return np.zeros(len(logit), bool)
     q, not_q = probabilities(logit[:, rows])
     weight = (points.positives[:, rows] + points.negatives[:, rows]) * is_uncertain[:, rows]
     supplied = np.matvec(np.square(points.designs[..., rows]), weight * q * not_q)
