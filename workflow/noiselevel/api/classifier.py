@@ -8,11 +8,12 @@ from scipy.special import logit
 
 from noiselevel.api.checks import strictly_between
 from noiselevel.api.fit import fit_rows
-from noiselevel.api.fit_arrays import check_row_order, is_pandas
+from noiselevel.api.fit_arrays import check_row_order
 from noiselevel.api.fit_result import require_estimate, risk
 from noiselevel.api.fit_terms import Rows, read_rows
 from noiselevel.errors import Refusal
 from noiselevel.estimators.registry import build_estimator
+from noiselevel.inputs.pandas_objects import is_pandas
 from noiselevel.numerics.arrays import Floats
 from noiselevel.populations.weighted_rows.targets import intercept_for
 

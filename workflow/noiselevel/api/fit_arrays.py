@@ -1,17 +1,12 @@
 """Check the arrays that `fit` and its result are given, without importing pandas."""
 
-import sys
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
+from noiselevel.inputs.pandas_objects import is_pandas
 from noiselevel.numerics.arrays import Floats
-
-
-def is_pandas(value: object) -> bool:
-    pandas = sys.modules.get("pandas")  # if nobody has imported it, no argument is one of its types
-    return pandas is not None and isinstance(value, pandas.Series | pandas.DataFrame)
 
 
 def check_row_order(arguments: dict[str, Any]) -> None:

@@ -12,13 +12,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from noiselevel.api.fit_arrays import (
-    check_row_order,
-    is_pandas,
-    outcomes_and_weights,
-    predictor_matrix,
-)
+from noiselevel.api.fit_arrays import check_row_order, outcomes_and_weights, predictor_matrix
 from noiselevel.errors import Refusal
+from noiselevel.inputs.pandas_objects import is_pandas
 from noiselevel.numerics.arrays import Floats, Mask
 from noiselevel.numerics.standardise import independent_columns, rescale
 

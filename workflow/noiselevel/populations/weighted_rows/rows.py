@@ -103,7 +103,9 @@ class Rows:
 
     def draw(self, rng: np.random.Generator, size: int) -> tuple[Floats, Floats]:
         """A design and its true log odds, drawn with replacement."""
-        chosen = np.searchsorted(self._cumulative[:-1], rng.random(size), side="right")
+        uniform, chosen = rng.random(size), np.empty(size, np.intp)
+        order = np.argsort(uniform)  # values in order are found several times as fast
+        chosen[order] = np.searchsorted(self._cumulative[:-1], uniform[order], side="right")
         return self.design[:, chosen], self.logit[chosen]
 
     @cached_property
