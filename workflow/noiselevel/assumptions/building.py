@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from os import PathLike, fspath
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 
@@ -55,7 +55,7 @@ def read_argument(given: object) -> "tuple[PopulationEntry, pd.DataFrame | None]
     return read_entry(_plain(keys), "population").with_file(Path()), frame
 
 
-def _is_frame(value: Any) -> bool:
+def _is_frame(value: Any) -> "TypeGuard[pd.DataFrame]":
     return is_pandas(value) and value.ndim == 2
 
 

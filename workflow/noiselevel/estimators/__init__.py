@@ -1,1 +1,1 @@
-"""Weighted points in, fitted coefficients out. Each method has a file or a folder."""
+"""Weighted points in, fitted coefficients out. registry.py lists every method."""

@@ -41,6 +41,11 @@ def softplus(logit: Floats) -> Floats:
     return np.maximum(logit, 0) + np.log1p(np.exp(-np.abs(logit)))
 
 
+def systematic_sample(chance: Floats, start: float = 0) -> Index:
+    """The positions at which the running sum of the chances passes a whole number (Madow 1949)."""
+    return np.flatnonzero(np.diff(np.floor(np.cumsum(chance) + start), prepend=0))
+
+
 def eigenvalues_exceed(matrix: Floats, bound: float) -> bool:
     """Whether every eigenvalue of a symmetric matrix exceeds the bound, without finding them."""
     try:

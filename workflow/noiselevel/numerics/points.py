@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from noiselevel.numerics.arrays import Floats, Index, Mask, eigenvalues_exceed
+from noiselevel.numerics.arrays import Floats, Index, Mask, eigenvalues_exceed, systematic_sample
 
 _SINGULAR = 1e-13  # an eigenvalue below this share of the largest is rounding error
 _CHUNK = 8192  # points whose temporaries stay in the processor's cache
@@ -88,7 +88,7 @@ class Points(NamedTuple):
         Half of the `size` points are allocated equally, and half in proportion to `importance`.
         """
         chance = np.minimum(size / 2 * (importance[0] / importance.sum() + 1 / importance.size), 1)
-        kept = np.flatnonzero(np.diff(np.floor(np.cumsum(chance)), prepend=0))
+        kept = systematic_sample(chance)
         design, positives, negatives = (part.take(kept, axis=-1) for part in self)
         return Points(design, positives / chance[kept], negatives / chance[kept])
 

@@ -1,1 +1,1 @@
-"""What the Snakefile needs: the settings, the jobs that they ask for, and the results folder."""
+"""What the Snakefile needs: the settings, their jobs, the steps of those, and the results."""

@@ -9,7 +9,7 @@ and a sample of the points estimates it.
 import numpy as np
 
 from noiselevel.estimators.covariance import inverse_information, leverages
-from noiselevel.numerics.arrays import Floats, softplus
+from noiselevel.numerics.arrays import Floats, softplus, systematic_sample
 from noiselevel.numerics.points import Points
 
 # The sample's size. These are judgements, and benchmarks/intervals.py measures the error.
@@ -27,7 +27,7 @@ class FixedLeverages:
 
         size = max(_POINTS_A_TERM * k, _SAMPLE_BUDGET / k**3)
         chance = np.minimum(size * leverage[0] / k, 1)
-        kept = np.flatnonzero(np.diff(np.floor(np.cumsum(chance)), prepend=0))
+        kept = systematic_sample(chance)
         self._design = design[0][:, kept]
         self._at_fit = self._log_variance(beta[None])
         weight = (positives + negatives)[0, kept] / chance[kept] * np.exp(self._at_fit[0])

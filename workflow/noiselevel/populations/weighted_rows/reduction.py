@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from noiselevel.numerics.arrays import Floats, Index, probabilities, softplus
+from noiselevel.numerics.arrays import Floats, Index, probabilities, softplus, systematic_sample
 from noiselevel.populations.weighted_rows.rows import Rows
 
 Features = Callable[[Index], Floats]  # from the positions of m rows to their values (features, m)
@@ -53,7 +53,7 @@ def _systematic(rows: Rows, size: int) -> tuple[Index, Floats]:
     order = np.lexsort([np.random.default_rng(0).permutation(len(rows)), rows.logit])
     mass = (rows.share * rows.importance)[order]
     chance = np.minimum(size * mass / mass.sum(), 1)
-    kept = np.flatnonzero(np.diff(np.floor(np.cumsum(chance) + 0.5), prepend=0))
+    kept = systematic_sample(chance, start=0.5)
     return order[kept], rows.share[order[kept]] / chance[kept]
 
 
