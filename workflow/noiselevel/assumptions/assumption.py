@@ -1,4 +1,4 @@
-"""What an entry comes to once its file is read: terms, and a population for any targets."""
+"""A `populations` entry once its file is read: its terms, and a way to build the population."""
 
 import re
 from abc import ABC, abstractmethod
@@ -42,7 +42,7 @@ class Assumption(ABC):
 
     @abstractmethod
     def population(self, targets: Targets) -> RowPopulation:
-        """The population with these targets, or a refusal if they cannot be reached."""
+        """Build the population with the targets' prevalence, AUC and effect, or raise a Refusal."""
 
 
 def tested_place(terms: Sequence[str], test: str | None) -> int:

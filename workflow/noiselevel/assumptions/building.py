@@ -24,10 +24,11 @@ def assume(
     frame: "pd.DataFrame | None" = None,
     needs_learned: bool = True,
 ) -> Assumption:
-    """What the entry assumes. A mistake raises a Refusal with its cause.
+    """Read a `populations` entry into an Assumption: stated predictors, a pilot or true risks.
 
     The entry's `file` is relative to the folder, and a `frame` stands in for a table's file. A
-    pilot must have learned, unless the entry has an `auc` or `needs_learned` is false.
+    pilot is refused unless its verdict is `learned`, the entry has an `auc`, or `needs_learned` is
+    false. Any other mistake also raises a Refusal with its cause.
     """
     if not entry.is_table:
         return read_stated(entry.with_file(folder))

@@ -108,20 +108,23 @@ class PopulationEntry(Strict):
 
     @property
     def variants(self) -> list[Targets]:
-        """The prevalences crossed with the AUCs. For a stated file's own, see `with_file`."""
+        """The targets for every pair of a listed prevalence and a listed AUC.
+
+        Call `with_file` first to include the values that a stated population's file lists.
+        """
         lists: list[Sequence[float | None]] = [self.prevalence or [None], self.auc or [None]]
         return [Targets(*pair) for pair in product(*lists)]
 
     @property
     def options(self) -> Options:
-        """How a table is read. The column of risks stands where an outcome would."""
+        """The options for reading the entry's table. A column of risks is read as the outcome."""
         given = self.model_dump(include={"predictors", *_PILOT_OPTIONS}, exclude_none=True)
         if self.risk is not None:  # the table is the population itself, and no sample of it
             return RiskOptions(self.risk, **given, independent=True)
         return Options(str(self.outcome), **given)
 
     def with_file(self, folder: Path) -> "PopulationEntry":
-        """The entry with a stated file's keys in place of its `file`. The entry's own prevail."""
+        """The entry with the keys of its YAML `file` merged in. The entry's own keys prevail."""
         if self.file is None or self.is_table:
             return self
         try:

@@ -107,7 +107,7 @@ def _refuse_groups(table: Table) -> None:
 
 
 def _fit(main: Assessment) -> Fitted:
-    """Maximum likelihood, or FLAC where that has no finite estimate."""
+    """The pilot's maximum-likelihood fit, or its FLAC fit if that has no finite estimate."""
     fit = main.likelihood or fit_likelihood(main.design)
     if not fit.ok and not (fit := fit_table(main.design, "flac", None)).ok:
         raise Refusal("neither maximum likelihood nor FLAC converges on the pilot")
@@ -115,7 +115,11 @@ def _fit(main: Assessment) -> Fitted:
 
 
 def _mean_auc(main: Assessment, fit: Fitted) -> Estimate:
-    """With DeLong's error of the held-out AUC, on the logit scale. No true AUC is below 0.5."""
+    """The mean of the apparent and the held-out AUC, with a 95% interval.
+
+    The interval uses DeLong's error of the held-out AUC, on the logit scale. Values below 0.5 are
+    raised to 0.5, since no true AUC is lower.
+    """
     design, held_out = main.design, main.held_out
     apparent = auc_with_interval(design.cases, design.logit(fit.beta))
     if held_out is None:  # too few events to show anything

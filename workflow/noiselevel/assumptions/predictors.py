@@ -56,7 +56,10 @@ class StatedPredictor(Strict):
 
     @model_serializer
     def _as_given(self) -> dict[str, Any]:
-        """Shares become pairs, since their order matters and JSON and YAML may sort a mapping."""
+        """Serialise the keys that were given, with `shares` as a list of (level, share) pairs.
+
+        The order of the levels matters, and JSON and YAML may sort a mapping.
+        """
         pairs = self.shares and [list(pair) for pair in self.shares.items()]
         keys = dict(self) | {"shares": pairs}
         return {key: value for key, value in keys.items() if value is not None}

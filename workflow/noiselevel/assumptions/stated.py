@@ -34,7 +34,7 @@ class Stated(Assumption):
 
 
 def read_stated(entry: PopulationEntry) -> Stated:
-    """From an entry that holds all of its keys itself."""
+    """Build the Assumption for stated predictors. The entry has been through `with_file`."""
     predictors = entry.predictors
     if isinstance(predictors, int):  # any common odds ratio will do, since the AUC rescales it
         predictors = [StatedPredictor(name=f"x{j + 1}", odds_ratio=2) for j in range(predictors)]

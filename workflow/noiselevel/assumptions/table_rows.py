@@ -1,4 +1,4 @@
-"""What the two kinds of table share: their terms, and their distinct rows in the terms' units."""
+"""The term names and the distinct rows of a pilot table or a table of true risks."""
 
 from collections.abc import Sequence
 
@@ -22,7 +22,7 @@ def term_names(design: Design) -> tuple[str, ...]:
 def distinct_rows(
     table: Table, terms: Sequence[Term], logit: Floats | None = None
 ) -> tuple[Floats, Floats, Index]:
-    """The design and the shares of the merged rows, and one of the table's rows for each.
+    """Merge a table's equal rows, and return their design, shares and one original row of each.
 
     Rows are merged if they agree in the terms, and in the logit if there is one. They are sorted
     by their values, so shuffling a table changes no sample. `terms` begins with the intercept.

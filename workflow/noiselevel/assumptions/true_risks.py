@@ -31,7 +31,10 @@ class TrueRisks(Assumption):
 
 
 def read_risks(table: Table, test: str | None) -> TrueRisks:
-    """Rows with equal terms and different risks stay apart, as if a predictor were unmeasured."""
+    """Build the Assumption for a table whose rows come with their true risks.
+
+    Rows with equal terms and different risks stay apart, as if a predictor were unmeasured.
+    """
     design = build_design(table)
     names, terms, findings = term_names(design), design.terms, [*table.findings, *design.findings]
     del design

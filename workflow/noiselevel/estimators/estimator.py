@@ -37,7 +37,7 @@ class Fits(NamedTuple):
 
 
 class Solution(NamedTuple):
-    """A solver's result for r data sets. Each has both classes, and positives are the rarer."""
+    """A solver's fits to r data sets, in each of which positives occur and are the rarer class."""
 
     descent: Descent
     covariance: Floats  # (r, k, k)

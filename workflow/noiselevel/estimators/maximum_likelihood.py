@@ -18,7 +18,7 @@ _PREVIEW_STEPS = 20  # enough for a fit that exists
 
 
 def previewed(objective: Objective, points: Points, start: Callable[[Points], Floats]) -> Floats:
-    """The lines `start(points)`, or for a long table the fit to a subsample."""
+    """Starting lines: a quick fit to a subsample if the table is long, or else `start(points)`."""
     if points.is_long:
         part = points.thinned(points.positives)
         preview = descend(objective, part, start(part), max_steps=_PREVIEW_STEPS)
@@ -28,7 +28,10 @@ def previewed(objective: Objective, points: Points, start: Callable[[Points], Fl
 
 
 def likelihood_start(points: Points) -> Floats:
-    """Data sets that share a design are alike, so they start from the fit to their mean."""
+    """A starting line for each data set's maximum-likelihood fit.
+
+    Data sets that share a design are alike, so they start from the fit to their mean.
+    """
     objective = total_loss(CROSS_ENTROPY)
     if points.is_shared:
         mean = Points(points.designs, *(weight.mean(axis=0)[None] for weight in points[1:]))
@@ -79,9 +82,10 @@ def _cross_entropy(points: Points, beta: Floats) -> Floats:
 
 
 def _across_positives(points: Points, sign: Floats) -> Floats:
-    """A line that rises by a few logits over the positives' spread, and predicts their number.
+    """A starting line that rises by a few logits over a standard deviation of the positives' x.
 
-    In a heavy tail the discriminant is far too steep, and the flat line is some twenty steps away.
+    Its intercept makes it predict about the observed number of positives. In a heavy tail the
+    discriminant is far too steep, and the flat line is some twenty steps away.
     """
     x, positives, negatives = points.x, points.positives, points.negatives
     mean = np.average(x, axis=1, weights=positives, keepdims=True)

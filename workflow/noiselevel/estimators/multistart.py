@@ -29,7 +29,7 @@ class Starts(NamedTuple):
 
     @classmethod
     def of(cls, beta: Floats, wanted: Mask | bool = True) -> Self:
-        """From lines (r, j, k), j for each data set, the finite ones among those wanted (r, j)."""
+        """Collect the finite, `wanted` lines of `beta`, which has j for each of r data sets."""
         chosen = wanted & np.isfinite(beta).all(axis=2)
         return cls(beta[chosen], np.nonzero(chosen)[0])
 
@@ -41,9 +41,10 @@ class Starts(NamedTuple):
 def multistart(
     starts: Starts, objective: Objective, points: Points, bar: Floats | None = None, **options: Any
 ) -> tuple[Descent, Descent]:
-    """The best search in each data set, and the search from every start.
+    """Minimise from every start, and return each data set's best result and then all results.
 
-    `bar` is a value that each data set is known to attain. A converged search wins a tie.
+    `bar` is a value of the objective that each data set is known to attain, so a search that cannot
+    reach it is pruned. A converged search wins a tie.
     """
     pruning = _Pruning(points, bar)
     found = descend(objective, points, starts.beta, sets=starts.sets, give_up=pruning, **options)
@@ -97,7 +98,10 @@ class _Pruning:
 
 
 def shifted(points: Points, beta: Floats, inverse: Floats, rows: Index, shifts: Floats) -> Floats:
-    """For each row, the line nearest in Mahalanobis distance that shifts its logit as given."""
+    """For each of `rows`, the line nearest to `beta` that changes that row's logit by its shift.
+
+    The distance is Mahalanobis's, with `inverse` as the covariance of the coefficients.
+    """
     z = points.design[0][:, rows].T
     direction = z @ inverse
     return beta + direction * (shifts / np.vecdot(direction, z))[:, None]

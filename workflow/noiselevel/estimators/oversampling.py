@@ -20,14 +20,14 @@ _MOST_VALUES = 10**8  # in the rarer class after SMOTE, which is 800 MB
 
 @dataclass(frozen=True)
 class Oversampled(Estimator):
-    """Copy random rows of the rarer class, until the other has `ratio` rows for each."""
+    """Maximum likelihood after copying rare-class rows, up to 1 for `ratio` of the other class."""
 
     ratio: float
     name, label = "oversampled", "over-sampled"
     needs, cost = Needs.REBALANCED_SUMS, Cost(1, 2)
 
     def fit(self, points: Points, rng: np.random.Generator | None = None) -> Fits:
-        """A copy only adds to a point's weight, so the work does not grow with their number."""
+        """Over-sample and fit each data set. A copy just adds to a point's weight."""
         _require_whole_rows(points, "over-sampling")
         rng = np.random.default_rng(rng)
         positives, negatives = points.positives.copy(), points.negatives.copy()

@@ -76,7 +76,10 @@ class ProfileLikelihood:
         return np.asarray(chdtrc([len(contrasts) for contrasts in hypotheses], 2 * rise))
 
     def _profile(self, contrasts: Floats) -> tuple[Floats, Floats]:
-        """Each contrast's two limits, in standard errors from the fit, and its rise at zero."""
+        """Each contrast's two 95% limits, and the rise of the loss if the contrast is held at 0.
+
+        The limits are in standard errors from the estimate.
+        """
         axes, errors = self._axes(contrasts)
         estimate = contrasts @ self._beta / errors
         inward = np.where(estimate > 0, -1, 1)[:, None] * axes  # towards zero
@@ -119,7 +122,10 @@ class ProfileLikelihood:
     def _least_at_zero(
         self, hypotheses: Sequence[Floats], *starts: Floats
     ) -> tuple[Floats, Floats]:
-        """The best place at which each hypothesis's contrasts are zero, and the loss there."""
+        """Minimise the loss with each hypothesis's contrasts held at zero.
+
+        Returns the minimisers, in the standardised coordinates, and the loss's rise above the fit.
+        """
         bases = [np.linalg.qr(self._axes(contrasts)[0].T)[0] for contrasts in hypotheses]
         free = np.array([np.eye(len(basis)) - basis @ basis.T for basis in bases])
         # The line of zeros meets every hypothesis. The nearest place that meets one is usually the
@@ -132,7 +138,10 @@ class ProfileLikelihood:
 
 
 class _Loss:
-    """The loss less its tangent at the fit, so that a subsample keeps the fit's minimum."""
+    """The rise of the loss above the fit, and its gradient, in the standardised coordinates.
+
+    The tangent at the fit is subtracted, so that a subsample keeps the fit's minimum.
+    """
 
     def __init__(self, points: Points, beta: Floats, root: Floats, penalised: bool) -> None:
         _, k, m = points.design.shape
@@ -152,14 +161,18 @@ class _Loss:
 
     @np.errstate(over="ignore", invalid="ignore", divide="ignore")
     def least(self, starts: Floats, free: Floats) -> tuple[Floats, Floats]:
-        """Descend from the best of `starts` (j, r, k), by the moves onto which `free` projects."""
+        """Each search's constrained minimiser and the loss there, from the best of its starts.
+
+        `starts` (j, r, k) has j starts for each of r searches. `free` (r, k, k) projects onto the
+        directions in which each search may move.
+        """
         values = np.nan_to_num([self(places)[0] for places in starts], nan=np.inf)
         found = bfgs(self, starts[values.argmin(axis=0), range(len(free))], free, self._tolerance)
         return found.place, np.maximum(found.value - self._excess(found.place), 0)
 
     @np.errstate(over="ignore", invalid="ignore", divide="ignore")
     def limits(self, axes: Floats, start: Floats) -> Floats:
-        """The best place at the distance along each axis where the profile is up by `_RISE`."""
+        """The coordinates of the 95% limit along each axis, where the profile is up by `_RISE`."""
         places = self._crossings(axes, start, np.full(len(axes), Z95))
         if self._fixed:  # over the short way that is left, the excess keeps its share of the loss
             share = np.minimum(self._excess(places) / _RISE, 0.75)
@@ -172,7 +185,7 @@ class _Loss:
         return self._fixed.excess(self._beta + places @ self._root)
 
     def _crossings(self, axes: Floats, start: Floats, target: Floats) -> Floats:
-        """The best place at the distance where the root of the likelihood ratio is the `target`.
+        """The coordinates at which each axis's profile has √(2 · loss) equal to its `target`.
 
         The method is Newton's, within a bracket. A search that does not end gets NaN.
         """

@@ -43,7 +43,10 @@ class Undersampled(Estimator):
     needs, cost = Needs.REBALANCED_SUMS, Cost(1, 1)
 
     def fit(self, points: Points, rng: np.random.Generator | None = None) -> Fits:
-        """Sampling by outcome leaves slopes and their errors valid (Prentice and Pyke 1979)."""
+        """Under-sample each data set, fit it, and correct the intercept if that is asked for.
+
+        Sampling by outcome leaves slopes and their errors valid (Prentice and Pyke 1979).
+        """
         rng = np.random.default_rng(rng)
         if self.drops_events:
             part = _undersample(points.swapped(), self.ratio, rng).swapped()
@@ -70,7 +73,7 @@ def _undersample(points: Points, ratio: float, rng: np.random.Generator) -> Poin
 
 
 def _draw(counts: Floats, size: int, rng: np.random.Generator) -> Floats:
-    """How many of a random subset of this size fall at each point."""
+    """Draw `size` of the rows that `counts` holds, and return the number drawn at each point."""
     total = counts.sum()
     if size >= total:
         return counts

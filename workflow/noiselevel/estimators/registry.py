@@ -104,7 +104,7 @@ def parameter_types(name: object, keys: list[str]) -> dict[str, Any]:
 
 
 def maximises_likelihood(estimator: Estimator) -> bool:
-    """Whether it maximises the likelihood or Firth's penalised one, which can then be profiled."""
+    """Whether the estimator is maximum likelihood or Firth's, whose likelihoods can be profiled."""
     return estimator is MAXIMUM_LIKELIHOOD or estimator is _FIRTH
 
 

@@ -22,7 +22,10 @@ def ridge_loss(penalty: float) -> Objective:
 
 
 def solve_ridge(penalty: float, points: Points) -> Solution:
-    """The points are in the predictors' own units. A biased fit has no valid standard error."""
+    """Fit ridge regression to points in the predictors' own units.
+
+    The covariance is NaN, since a biased fit has no valid standard error.
+    """
     # Moving the origin to the positives changes the intercept alone, and keeps the digits.
     sums = points.sum(points.positives)
     if points.is_shared:  # one origin keeps the design shared

@@ -44,9 +44,11 @@ def separated(points: Points, trial: Descent | None = None) -> Mask:
 
 
 def separated_by_one_term(points: Points) -> Mask:
-    """Mark the data sets in which only one class takes a term away from an end of its range.
+    """Mark the data sets that a single term separates.
 
-    This is the commonest separation: a rare indicator with no events, or with nothing else.
+    That happens if one class has only the term's least value, or only its largest, and the other
+    class does not. It is the commonest separation: a rare indicator with no events, or with nothing
+    else.
     """
     terms = points.designs[:, 1:]
     found = np.zeros(len(points.design), bool)
@@ -58,7 +60,7 @@ def separated_by_one_term(points: Points) -> Mask:
 
 
 def trial_fit(points: Points) -> Descent | None:
-    """A short descent towards maximum likelihood, where that is cheaper than linear programmes."""
+    """A `short_descent`, or None with one predictor or none, where separation is easy to check."""
     sets, k, _ = points.design.shape
     return None if k <= 2 or not sets else short_descent(points)
 
@@ -78,7 +80,7 @@ def short_descent(points: Points) -> Descent:
 
 
 def _certificates(points: Points, trial: Descent) -> Mask:
-    """(2, sets): where the trial's line proves the classes split, and where it proves overlap.
+    """Masks (2, data sets) of where the trial fit proves separation, and where it proves overlap.
 
     Let r be each point's weight times the size of its residual, and g the gradient. If a unit
     direction d puts no point z on the wrong side by more than MARGIN·|z|, then Σ r |z·d| is at
@@ -176,7 +178,7 @@ def needed_terms(points: Points, overlap: Points, suspects: Index) -> list[int]:
     signed = (_unit_vectors(points) * np.where(points.positives > 0, 1, -1))[:, apart]
 
     def needed(run: Index, directions: Floats) -> tuple[list[int], Floats]:
-        """The run's terms that must stay, and the directions that use none of its others."""
+        """The terms of `run` that separation needs, and the directions that avoid its others."""
         _, sizes, axes = np.linalg.svd(directions[run])
         without = directions @ axes[np.count_nonzero(sizes > 100 * MARGIN) :].T
         if _can_split(without.T @ signed):
@@ -209,7 +211,10 @@ def separating_direction(points: Points) -> Floats | None:
 
 
 def _direction(moves: Floats, points: Points) -> Floats | None:
-    """The linear programme of Konis (2007). `moves` has each point's coordinates as a column."""
+    """A direction that separates the classes, or None, by the linear programme of Konis (2007).
+
+    `moves` has each point's coordinates as a column.
+    """
     signed = np.hstack([moves[:, points.positives[0] > 0], -moves[:, points.negatives[0] > 0]])
     direction = _best_direction(signed.sum(axis=1), signed)
     # Many ties that are each within the margin can add up to a gain.
@@ -217,10 +222,10 @@ def _direction(moves: Floats, points: Points) -> Floats | None:
 
 
 def _best_direction(gain: Floats, constraints: Floats) -> Floats | None:
-    """The direction of most gain that has a negative product with no column, if any gains.
+    """Maximise gain · d over d in [-1, 1], subject to d · c ≥ 0 for each column c of constraints.
 
-    Constraints are added only once they are violated (constraint generation), so that a long table
-    costs a few passes.
+    Returns d, or None if the gain is negligible. Constraints are added only once they are violated
+    (constraint generation), so that a long table costs a few passes.
     """
     from scipy.optimize import linprog  # slow to import, and most tables never need it
 

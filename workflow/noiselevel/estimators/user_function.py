@@ -71,7 +71,7 @@ class UserFunction(Estimator):
 
 
 def _checked(result: Any, predictors: int) -> tuple[Floats, Floats]:
-    """The coefficients with the intercept first, and the slopes' variances."""
+    """Check a user's result, and return the line (intercept first) and the slopes' variances."""
     if not isinstance(result, tuple | list) or len(result) not in (2, 3):
         raise TypeError("it must return (intercept, coef) or (intercept, coef, se)")
     given_se = result[2] if len(result) == 3 else None

@@ -19,7 +19,7 @@ _MULTIPLES = (0.5, 1, 2, 5, 10)  # of the rarer class's odds; a judgement
 
 
 class Decisions(NamedTuple):
-    """The four outcomes of the rule at each threshold, as shares of all cases.
+    """The true and false positives and negatives at each threshold, as shares of all cases.
 
     For a stack of predictions, each outcome has a row for each model.
     """
@@ -64,7 +64,7 @@ def least_logits(thresholds: Floats) -> Floats:
 
 
 def decide(predictions: Predictions, thresholds: ArrayLike) -> Decisions:
-    """Apply the rule at each of the thresholds, in one pass over the points."""
+    """Tally the outcomes of acting where the predicted risk reaches each threshold, in one pass."""
     thresholds = np.asarray(thresholds, float)
     distinct, place = np.unique(thresholds, return_inverse=True)
     reached = np.searchsorted(least_logits(distinct), predictions.logit, side="right")

@@ -20,7 +20,10 @@ from noiselevel.populations.population import Predictions
 
 @dataclass(frozen=True)
 class OnStacks:
-    """Marks a metric that is written for a stack of models, which is faster. One can be given."""
+    """A decorator for a metric that takes many models' predictions at once, which is faster.
+
+    Calling the decorated metric with one model's predictions gives that model's value.
+    """
 
     of_stack: Callable[[Predictions], Floats]
 
@@ -85,7 +88,10 @@ def _calibration_intercept(stack: Predictions) -> Floats:
     log_odds = np.broadcast_to(np.log(odds), len(logit))
 
     def excess(models: Index, shift: Floats) -> tuple[Floats, Floats]:
-        """In log odds, which keep their digits at any rate and are nearly linear in the shift."""
+        """The log odds of the mean shifted risk less those of the event rate, and its derivative.
+
+        Log odds keep their digits at any rate, and are nearly linear in the shift.
+        """
         q, not_q = probabilities(logit[models] + shift[:, None])
         own = weight[models]
         expected = own * q

@@ -46,13 +46,13 @@ def ideal_value(population: Population, name: str) -> float:
 
 
 def excess_risks(population: Population, coefficients: Floats) -> dict[str, Floats]:
-    """Under each loss, the true risk of each fitted model less the risk of the truth."""
+    """For each loss, each fitted model's expected loss less that of the true probabilities."""
     means = population.means(coefficients, [loss.excess for loss in LOSSES.values()])
     return {f"excess_{name}": values for name, values in zip(LOSSES, means, strict=True)}
 
 
 def risk_errors(population: Population, coefficients: Floats) -> dict[str, Floats]:
-    """E|q - p| for each fitted model: the mean absolute prediction error (MAPE)."""
+    """Each fitted model's mean absolute difference between predicted and true risk (MAPE)."""
     return {"risk_error": population.means(coefficients, [_risk_error])[0]}
 
 
@@ -64,7 +64,7 @@ def _risk_error(truth: Floats, predicted: Floats) -> Floats:
 def decision_values(
     population: Population, coefficients: Floats, thresholds: ArrayLike
 ) -> dict[str, Floats]:
-    """How well each of r fitted models decides at each of t thresholds, as arrays (r, t)."""
+    """Sensitivity, specificity, PPV and net benefit, each as an array (models, thresholds)."""
     shape = len(coefficients), np.size(thresholds)
     values = {name: np.full(shape, np.nan) for name in DECISION_VALUES}
     for models, stack in population.predictions(coefficients):

@@ -56,10 +56,10 @@ class Loss(ABC):
         )
 
     def expected_second(self, weight: Floats, w: Floats) -> Floats:
-        """The second derivative's mean under Y ~ Bernoulli(q), given w = q(1 - q).
+        """The weighted loss's second derivative in the logit, averaged over Y ~ Bernoulli(q).
 
-        Fisher scoring uses this mean. Any positive value gives a descent direction, so the default
-        is cross-entropy's.
+        `w` is q(1 - q). Fisher scoring uses this mean. Any positive value gives a descent
+        direction, so the default is cross-entropy's.
         """
         return weight * w
 

@@ -59,7 +59,7 @@ class Searches(NamedTuple):
 
 
 class Steps(NamedTuple):
-    """Each search's full step."""
+    """The step that each search proposes, before the line search changes its length."""
 
     change: Floats
     definite: Mask  # whether the Hessian was positive definite, so that this is a Newton step

@@ -53,7 +53,7 @@ class Points(NamedTuple):
 
     @property
     def designs(self) -> Floats:
-        """The design, with a shared one only once. `on_design` takes what is computed from this."""
+        """The designs (r, k, m), or just (1, k, m) if shared. `on_design` accepts either shape."""
         return self.design[:1] if self.is_shared else self.design
 
     @property
@@ -69,7 +69,7 @@ class Points(NamedTuple):
         return Points.on_design(design, self.positives[sets], self.negatives[sets])
 
     def rescaled(self, centres: Floats, factors: Floats) -> "Points":
-        """With each predictor as (x - centre) · factor."""
+        """The same points with each predictor x replaced by (x - centre) · factor."""
         design = (self.designs - np.append(0, centres)[:, None]) * np.append(1, factors)[:, None]
         return Points.on_design(design, self.positives, self.negatives)
 
@@ -93,7 +93,7 @@ class Points(NamedTuple):
         return Points(design, positives / chance[kept], negatives / chance[kept])
 
     def chunks(self, size: int = _CHUNK) -> Iterator["Points"]:
-        """Some of the points at a time, in every data set."""
+        """Yield the points in runs of at most `size`, each run covering every data set."""
         if self.is_shared:
             size = min(size, _BLOCK // min(len(self.design), _SHARING))
         if self.design.shape[-1] <= size:
@@ -108,7 +108,7 @@ class Points(NamedTuple):
         return beta @ designs[0] if len(designs) == 1 else np.vecmat(beta, designs)
 
     def sum(self, weight: Floats) -> Floats:
-        """Σ weight · z, with z a column of the design."""
+        """For each data set, Σ weight · z over its points, with z a column of the design."""
         return weight @ self.design[0].T if self.is_shared else np.matvec(self.design, weight)
 
     def variances(self, covariance: Floats) -> Floats:
@@ -151,7 +151,7 @@ class Points(NamedTuple):
         return gram
 
     def _gains_from_products(self, lines: int) -> bool:
-        """Whether so many lines on one design repay the products of every two of its terms."""
+        """Whether multiplying out every pair of terms first is faster, for this many lines."""
         k = self.design.shape[1]
         return len(self.designs) == 1 and 2 < k <= 2 * lines - 4
 
@@ -188,7 +188,10 @@ class Stack:
         self.points = points
 
     def blocks(self, sets: Index) -> Iterator[tuple[slice, Points]]:
-        """Some of the lines at a time, with their points. A lone data set is left to broadcast."""
+        """Yield a slice of the lines at a time, with the data set of each of those lines.
+
+        A lone data set is yielded as it is, and left to broadcast.
+        """
         count, _, width = self.points.design.shape
         if self.points.is_shared:  # its chunks are short instead
             width = min(width, _BLOCK // _SHARING)
@@ -217,7 +220,7 @@ class Stack:
         return moves
 
     def _largest_move_on_line(self, sets: Index, beta: Floats, step: Floats) -> Floats:
-        """With one predictor, the move is largest at an end of x's range or at the logit 0."""
+        """`largest_move` for one predictor, where it lies at an end of x's range or at logit 0."""
         x = self._ends.take(sets, axis=1)
         x[2] = np.fmin(np.fmax(-beta[:, 0] / beta[:, 1], x[0]), x[1])
         moves = np.abs(step[:, 0] + step[:, 1] * x) / (1 + np.abs(beta[:, 0] + beta[:, 1] * x))
@@ -225,6 +228,6 @@ class Stack:
 
     @cached_property
     def _ends(self) -> Floats:
-        """Each set's least and greatest x, and a row to spare."""
+        """Each data set's least and greatest x, and a third row for the caller to overwrite."""
         low, high = self.points.x.min(axis=1), self.points.x.max(axis=1)
         return np.array([low, high, high])

@@ -30,7 +30,7 @@ class QuadratureError(Refusal):
 
 @cache
 def _gauss(order: int) -> tuple[Floats, Floats]:
-    """Nodes and weights on [0, 1]."""
+    """The Gauss-Legendre nodes and weights on [0, 1]."""
     nodes, weights = legendre.leggauss(order)
     return (1 + nodes) / 2, weights / 2
 
@@ -79,11 +79,15 @@ class Rule:
         return (edges[..., :-1, None] + shift).reshape(shape), weight.reshape(shape)
 
     def onto_values(self, x: Floats, weight: Floats, order: int) -> tuple[Floats, Floats]:
-        """Nodes and weights for a function that is smooth only from one value of X to the next."""
+        """Move the nodes onto values that X can take, and adjust the weights to match.
+
+        This serves a function that is smooth only from one value of X to the next. For a continuous
+        X, nothing changes.
+        """
         return x, weight
 
     def within_panels(self, width: Floats, first: Floats, second: Floats) -> float:
-        """The correction to P(A > B) when it has been computed as if the nodes were atoms.
+        """What to add to P(A > B), for independent A and B, if nodes were treated as point masses.
 
         `first` and `second` (panels, order) are the densities of A and B times Gauss's weights.
         """

@@ -29,8 +29,9 @@ def rising_roots(
 ) -> Floats:
     """The root of each of many rising functions of a logit, by Newton's method from near 0.
 
-    `function(which, x)` gives the values and slopes of some of them. A step that leaves its bracket
-    or fails to halve is replaced by bisection, as in `rtsafe` of Press and others (2007).
+    `function(which, x)` gives the values and slopes of the functions numbered `which`. A step that
+    leaves its bracket or fails to halve is replaced by bisection, as in `rtsafe` of Press and
+    others (2007).
     """
     roots = np.empty(len(low))
     which: Index = np.arange(len(low))

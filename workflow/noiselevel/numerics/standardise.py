@@ -32,7 +32,7 @@ class Standardised(NamedTuple):
     to_units: Floats  # (k, k): turns coefficients on the points into the predictors' own units
 
     def with_columns(self, kept: Mask) -> "Standardised":
-        """Some of the columns, which must not have been decorrelated."""
+        """The table with only the `kept` columns. It must not have been through `decorrelate`."""
         if kept.all():
             return self
         points = self.points._replace(design=self.points.design[:, kept])
@@ -58,7 +58,7 @@ def standard_errors(covariance: Floats, to_units: Floats) -> Floats:
 
 
 def standardise(X: Floats, y: Floats, weights: Floats) -> Standardised:
-    """`rescale`, for columns that must not be constant or collinear."""
+    """Centre and scale X by `rescale`. Constant or collinear columns raise a CollinearError."""
     table = rescale(X, y, weights)
     if (null := table.points.null_space()[1:]).size:
         raise CollinearError(np.flatnonzero(np.linalg.norm(null, axis=1) > _INVOLVED).tolist())
@@ -99,7 +99,7 @@ def rescale(X: Floats, y: Floats, weights: Floats) -> Standardised:
 
 
 def _medians(ordered: Floats, skipped: Index) -> Floats:
-    """The median of each sorted row, after its first few values. Sorting beats `np.median`."""
+    """The median of each sorted row, without its first `skipped` values. It beats `np.median`."""
     each, ends = np.arange(len(ordered)), skipped + ordered.shape[1] - 1
     return (ordered[each, ends // 2] + ordered[each, (ends + 1) // 2]) / 2
 

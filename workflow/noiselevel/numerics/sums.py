@@ -15,7 +15,7 @@ from noiselevel.numerics.quadrature import Rule
 
 @dataclass(frozen=True)
 class Sums(Rule):
-    """Sums over the values `origin` + k, for whole k."""
+    """The quadrature rule for a count, which sums over the values `origin` + k for whole k."""
 
     origin: float = 0.0
     step = 1.0
@@ -77,7 +77,10 @@ def _recurrence(length: Floats, count: int) -> Floats:
 
 
 def _term_by_term(length: Floats, count: int) -> tuple[Floats, Floats]:
-    """A short run is summed term by term. Nodes that fall on one value share its weight."""
+    """Nodes and weights that sum a run of at most `count` integers term by term.
+
+    Nodes that fall on one value share its weight.
+    """
     value = np.arange(count) * length // count
     sharing = (value[:, :, None] == value[:, None]).sum(axis=-1)
     return value + 0.5, np.minimum(length, 1) / sharing

@@ -32,7 +32,10 @@ _INTEGERS = Sums()
 def lattice(
     log_mass: LogMass, middle: float, support: tuple[float, float], loc: float
 ) -> dict[str, Any]:
-    """The `Distribution` fields of K + loc, where `middle` is a whole number in the bulk of K."""
+    """The `Distribution` fields of K + loc, for a count K with this log mass and support.
+
+    `middle` is a whole number in the bulk of K.
+    """
     low, high = map(float, support)
 
     def stepped(k: Floats) -> Floats:
@@ -59,7 +62,11 @@ def log_total(log_masses: Floats) -> float:
 
 
 def _landmarks(log_mass: LogMass, middle: float, low: float, high: float) -> Floats:
-    """Edges at rough quantiles, from the masses at distances that grow by 3% from each anchor."""
+    """Panel edges at rough quantiles of the count.
+
+    The masses are read at distances that grow by 3%, from `middle` and from each end of the
+    support.
+    """
     away = np.round(np.geomspace(0.5, 1e15, 1200))
     k = np.concatenate([middle - away, middle + away, low + away, high - away]).clip(low, high)
     k = np.unique(k[np.isfinite(k)])
@@ -101,7 +108,7 @@ class _Curve:
 
 
 def _series(log_mass: LogMass, first: float, last: float) -> Floats | None:
-    """The least-squares series of a run's log masses; None if it misses by more than rounding."""
+    """A Chebyshev series fitted to the log masses from `first` to `last`; None if it fits badly."""
     k = np.unique(np.round(first + (last - first) * _PLACES))
     values = log_mass(k)
     if not np.isfinite(values).all():

@@ -13,7 +13,7 @@ _IN_SCIPY = {"normal": "norm", "exponential": "expon"}
 
 
 def read_distribution(given: object) -> Distribution:
-    """Text may also be `binary:SHARE`, or a SciPy family such as `gamma:a=2`."""
+    """The Distribution for a name, `binary:SHARE`, text like `gamma:a=2`, or a frozen SciPy one."""
     if not isinstance(given, str) or given in DISTRIBUTIONS:
         return as_distribution(given)
     family, colon, parameters = given.partition(":")

@@ -54,7 +54,7 @@ class Distribution:
         return self.is_discrete or len(self.atoms) > 0
 
     def log_density_about(self, centre: float, x: Floats, offset: Floats) -> tuple[float, Floats]:
-        """The log density at x = centre + offset, as a constant and the rest."""
+        """The log density at x = centre + offset, split into a constant and a remainder."""
         return 0.0, self.log_density(x)
 
     @cached_property
@@ -111,7 +111,7 @@ class Distribution:
         return (high, below), (low, above[::-1])
 
     def within(self, log_mass: float) -> tuple[Floats, Floats, Floats]:
-        """The edges, atoms and atoms' log masses, without tails of less than this mass."""
+        """The panel edges, atoms and atoms' log masses, without tails of under exp(log_mass)."""
         (high, below), (low, above) = self.tails
         least, most = low[below > log_mass][0], high[above > log_mass][-1]
         kept = (self.atoms >= least) & (self.atoms <= most)
@@ -120,7 +120,11 @@ class Distribution:
 
     @cached_property
     def far_tails(self) -> tuple[float, float]:
-        """The x at which the last panel or atoms of each truncated tail begin, or else ±inf."""
+        """The x at which the outermost part of the lower and of the upper tail begins.
+
+        That part is the last panel, or the last tenth of the atoms. A tail that is followed to the
+        end of the support gets ±inf.
+        """
         low, high, _ = self._pieces
         depth = 0 if len(self.edges) else len(low) // 10
         return (
@@ -150,9 +154,11 @@ class Distribution:
             raise QuadratureError(f"its probabilities integrate to {total:.12g}, and not to 1")
 
     def nodes(self, cuts: Floats, log_mass: float, order: int) -> tuple[Floats, Floats]:
-        """The x and log weights (r, m) of r fixed rules, each with its own further edges (r, c).
+        """Quadrature nodes x and their log weights, with a row for each row of `cuts`.
 
-        These rules give many integrals at once to about six digits. `Model.nodes` is more precise.
+        Each row's panels also end at its cuts, and have `order` nodes. Tails that hold under
+        exp(log_mass) are left out. These fixed rules give many integrals at once to about six
+        digits. `Model.nodes` is more precise.
         """
         edges, atoms, log_masses = self.within(log_mass)
         rows = np.zeros((len(cuts), 1))

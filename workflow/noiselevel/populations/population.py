@@ -89,10 +89,16 @@ class Population(Protocol):
         """A population with similar compact samples, whose n is small enough to draw in full."""
 
     def predictions(self, coefficients: Floats) -> Iterator[tuple[Index, Predictions]]:
-        """The finite ones of r fitted models (r, k + 1) in stacks, each with its models' places."""
+        """Yield fitted models' predictions in stacks, each after its row numbers in the input.
+
+        `coefficients` has a row for each model. Models that are not finite are skipped.
+        """
 
     def means(self, coefficients: Floats, functions: Sequence[Pointwise]) -> Floats:
-        """(functions, r): each function's expected value for each model; NaN unless finite."""
+        """The population mean (functions, models) of each function of true and predicted logits.
+
+        A model whose coefficients are not finite gets NaN.
+        """
 
 
 def most_real_rows(terms: int) -> int:
@@ -101,6 +107,9 @@ def most_real_rows(terms: int) -> int:
 
 
 def samples_at_a_time(entries: float) -> int:
-    """For samples with so many values each: a divisor of a block, so that batches agree."""
+    """How many samples of `entries` values each to draw at once, within a limit on memory.
+
+    The number divides BLOCK, so that the samples do not depend on how the work is batched.
+    """
     fitting = max(_CHUNK_ENTRIES / entries, 1)
     return max(count for count in range(1, BLOCK + 1) if BLOCK % count == 0 and count <= fitting)

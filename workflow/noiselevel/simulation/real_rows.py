@@ -65,14 +65,14 @@ def _require_few_rows(population: Population, name: str, needs: Needs, reason: s
 
 
 def without_real_rows(needs: Needs) -> str:
-    """The advice for one who wants a larger n than real rows allow."""
+    """A clause of advice for a user whose n is too large for every row to be drawn."""
     if needs is Needs.NEIGHBOURS:
         return "use `oversampled`, which runs at any n"
     return "let it use the data only through sums weighted by `weights`"
 
 
 def why_real_rows(estimator: Estimator, population: Population) -> str | None:
-    """A sentence that says why, or None if compact samples will do."""
+    """A sentence on why the estimator needs every row drawn, or None if compact samples do."""
     if estimator.needs not in (*_DECLARED, Needs.UNKNOWN):
         return None
     if (compact := population.compact_sampler()).is_whole:
@@ -93,7 +93,11 @@ def why_real_rows(estimator: Estimator, population: Population) -> str | None:
 
 
 def _estimates(estimator: Estimator, population: Population, samples: Points, seed: int) -> Floats:
-    """For each sample, θ̂, κ̂, the length of the other coefficients, and θ̂'s standard error."""
+    """Fit each sample, and return four summaries of each fit as a row.
+
+    They are the first slope, the intercept, the norm of the other slopes, and the first slope's
+    standard error.
+    """
     design = samples.design * np.append(1, population.scales)[:, None]
     fits = estimator.fit(samples._replace(design=design), np.random.default_rng(seed))
     others = np.hypot.reduce(fits.beta[:, 2:], axis=1, initial=0)
@@ -124,7 +128,10 @@ def _changes_when_rows_are_split(
 
 
 def _median_change(before: Floats, after: Floats) -> float:
-    """Rounding error counts as no change, and gaining or losing an estimate as an infinite one."""
+    """The median absolute difference between two sets of estimates from the same samples.
+
+    Rounding error counts as no change, and gaining or losing an estimate as an infinite one.
+    """
     either = np.isfinite(before) | np.isfinite(after)
     before, after = before[either], after[either]
     change = np.where(np.isclose(before, after, rtol=1e-6), 0, np.abs(before - after))
@@ -133,7 +140,10 @@ def _median_change(before: Floats, after: Floats) -> float:
 
 @lru_cache(maxsize=32)
 def _differs_on_real_rows(estimator: UserFunction, pilot: Population) -> bool:
-    """A sequential two-sample test. Ridge's fits to the same samples are its control variates."""
+    """Whether the estimator's fits to compact samples and to real rows differ in distribution.
+
+    This is a sequential two-sample test, with ridge's fits to the same samples as control variates.
+    """
     samplers = pilot.compact_sampler(), pilot.row_sampler()
     methods = estimator.silenced(), ridge()
     rng = pilot.stream(0, "real rows")

@@ -26,7 +26,10 @@ STANDARD_ERRORS = "standard_errors"  # (r, k), of the slopes
 
 
 class Replicates(NamedTuple):
-    """The replicates from `start` to `stop`. Estimators that take compact samples share them."""
+    """A population's replicates numbered from `start` up to `stop`, to be drawn and fitted.
+
+    Estimators that take compact samples share those samples.
+    """
 
     population: Population
     seed: int
@@ -65,7 +68,11 @@ def by_term(fits: Columns, terms: Sequence[str]) -> Columns:
 def fit_samples(
     population: Population, seed: int, stacks: Stacks, estimator: Estimator, *judges: Judge
 ) -> Columns:
-    """Fit samples that were drawn in any way. The seed serves an estimator that draws at random."""
+    """Fit the estimator to stacks of samples, and return columns with a row for each sample.
+
+    The columns hold the status, the estimates and the judges' values. The seed serves an estimator
+    that draws at random.
+    """
     # Far from 0 a steep fit is ill-conditioned, so terms are centred where the estimator allows.
     scales, centres = population.scales, population.centres
     factors = np.ones_like(scales)

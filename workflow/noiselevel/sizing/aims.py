@@ -129,7 +129,10 @@ class CalibrationSlope(Aim):
         return formulas.rows_for_shrinkage(population, self.bounds[0])
 
     def estimate(self, fits: Columns) -> Estimate:
-        """Missing slopes go to whichever end takes the median further from 1."""
+        """The median calibration slope, with its 95% interval.
+
+        Missing slopes go to whichever end takes the median further from 1.
+        """
         medians = (_median(fits["calibration_slope"], end) for end in (-math.inf, math.inf))
         return max(medians, key=lambda median: abs(median.value - 1))
 
@@ -157,7 +160,10 @@ def metrics_for(aims: Sequence[Aim]) -> list[str]:
 
 
 def riley_for(population: AssumedPopulation, aims: Sequence[Aim]) -> riley.RileyCriteria:
-    """With the calibration slope that is aimed for as the shrinkage, if there is one."""
+    """The sample sizes that Riley's criteria ask for in this population.
+
+    Their shrinkage is the lowest calibration slope that the aims allow, or else the usual 0.9.
+    """
     slopes = (aim.bounds[0] for aim in aims if isinstance(aim, CalibrationSlope) and aim.is_asked)
     shrinkage = next(slopes, riley.USUAL_SHRINKAGE)
     return riley.riley_criteria(

@@ -39,7 +39,10 @@ from noiselevel.sizing.words import classes
 
 
 def find_answer(simulation: Simulation, aims: Sequence[Aim], estimator_label: str) -> SampleSize:
-    """The safeguards seldom matter, so they join the search only if one fails at its answer."""
+    """Search for the sample size that meets the aims, and describe samples of that size.
+
+    The safeguards seldom matter, so they join the search only if one fails at its answer.
+    """
     safeguards = safeguards_for(aims)
 
     def search_and_describe(searched: Sequence[Aim]) -> Findings:
@@ -75,7 +78,7 @@ def describe_size(
     thresholds: Sequence[float] | None,
     estimator_label: str,
 ) -> SampleSize:
-    """What samples of n rows give. There may be no aims."""
+    """Simulate samples of n rows, and report how their fits perform. There may be no aims."""
     population = simulation.population
     if not simulation.can_draw(n):
         raise obstacles.cannot_describe(simulation, n)
@@ -101,7 +104,10 @@ def _new_fits(simulation: Simulation, aims: Sequence[Aim], n: int) -> Columns:
 
 
 def _with_usual(aims: Sequence[Aim], fits: Columns) -> list[Aim]:
-    """The aims, and with no target those that describe any size and that the estimator allows."""
+    """The aims, plus power, standard error and calibration slope as aims without a target.
+
+    One of those three is left out if some fits succeed but none of them gives it.
+    """
     usual = Power(math.nan, USUAL_LEVEL), StandardError(math.nan), CalibrationSlope(math.nan)
     has_estimates = (fits["status"] == Status.OK).any()
     shown = [aim for aim in usual if np.isfinite(fits[aim.column]).any() or not has_estimates]

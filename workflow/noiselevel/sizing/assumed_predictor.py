@@ -89,7 +89,11 @@ class AssumedPredictor(AssumedPopulation):
 
     @cached_property
     def whole_information(self) -> tuple[float, float, float]:
-        """The information about the log odds and about θ, and the x at which they are unrelated."""
+        """One row's Fisher information about the intercept and about θ, and the centre of X.
+
+        The centre is X's mean weighted by p(1 - p). With X centred there, the two estimates are
+        uncorrelated.
+        """
 
         def log_weight(nodes: Nodes) -> Floats:
             return nodes.log_chances.sum(axis=0)  # of p(1 - p)
@@ -112,7 +116,10 @@ class AssumedPredictor(AssumedPopulation):
 
 
 class _PooledSampling(Sampling):
-    """The `layout` says how the null predictors are pooled, if there are any."""
+    """How samples of n rows are drawn for one predictor X beside any null predictors.
+
+    The `layout` says how the null predictors are pooled, and is None if there are none.
+    """
 
     population: OnePredictor
 
@@ -143,10 +150,10 @@ class _PooledSampling(Sampling):
         return _TIED_COST if self._nulls and self._assumed.distribution.has_ties else 0
 
     def scores(self, samples: Points, is_whole: bool) -> Floats:
-        """The score (the likelihood's gradient) at the truth, as two values.
+        """Two control variates for each sample: the likelihood's gradient at the truth.
 
-        The first measures a sample's excess of events, and the second how much more extreme their
-        X is than expected.
+        Each is scaled to variance 1, and has mean 0. The first measures a sample's excess of
+        events, and the second how much larger their X is than expected.
         """
         model = self.population.model
         p, not_p = probabilities(model.true_log_odds(samples.x))

@@ -69,11 +69,14 @@ class AssumedRows(AssumedPopulation):
         return type(self)(self.assumption, self.targets._replace(effect=theta))
 
     def with_auc(self, auc: float) -> Self:
-        """All effects are scaled to this AUC, except a tested one that was set."""
+        """The population with all effects scaled to this AUC, except a tested one that was set."""
         return type(self)(self.assumption, self.targets._replace(auc=auc))
 
     def separation_by_term(self, n: int) -> dict[str, float]:
-        """A term separates a sample if one class has only the term's least or largest value."""
+        """For each term, the approximate chance that it alone separates a sample of n rows.
+
+        A term separates a sample if one class has only the term's least or largest value.
+        """
         with np.errstate(divide="ignore"):
             lacking, one_class = (np.exp(n * np.log1p(-mass)) for mass in self._away_from_ends)
         chances = (lacking - one_class).max(axis=(1, 2))
@@ -81,7 +84,11 @@ class AssumedRows(AssumedPopulation):
 
     @cached_property
     def _away_from_ends(self) -> tuple[Floats, Floats]:
-        """The share of rows off each end of each term, by class (terms, 2, 2), and each class's."""
+        """The population's shares that lie above each term's minimum and below its maximum.
+
+        They are split by class, as (terms, 2 ends, 2 classes). The second result is each class's
+        whole share.
+        """
         rows = self.source.rows
         outcomes = np.column_stack(rows.outcomes)
         away = [[(x > x.min()) @ outcomes, (x < x.max()) @ outcomes] for x in rows.design[1:]]

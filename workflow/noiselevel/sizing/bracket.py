@@ -55,14 +55,20 @@ def find_bracket(trials: Trials, guess: float | None) -> Bracket:
 
 
 def _first_guess(trials: Trials) -> float:
-    """The formulas' answer, but with an event for each predictor, as fewer are slow to simulate."""
+    """The first size to try: the largest that the aims' large-sample formulas give.
+
+    It is raised to give an event for each predictor, as fewer events are slow to simulate.
+    """
     population = trials.simulation.population
     formulas = (aim.formula(population) for aim in trials.aims)
     return max(*formulas, population.predictors / population.rarer_share)
 
 
 def _next_size(trials: Trials, barred: set[int], start: int) -> int | None:
-    """None once the bracket is found. `barred` are the sizes that cannot be simulated."""
+    """The next sample size to try, or None once the bracket is found.
+
+    `barred` holds the sizes that cannot be simulated, and `start` is the first size tried.
+    """
     low, high = _ends(trials)
     least = trials.simulation.population.least_n
     floor, ceiling = low.n if low else least - 1, high.n if high else MAX_N + 1
@@ -97,7 +103,7 @@ def _beside(barred: list[int], low: Trial | None, high: Trial | None) -> int | N
 
 
 def _ends(trials: Trials) -> tuple[Trial | None, Trial | None]:
-    """The largest size that failed, and the next one that was tried."""
+    """The largest trial by n that failed an aim, and the next larger one. Either may be None."""
     ordered = sorted(trials.done, key=lambda trial: trial.n)
     low = next((trial for trial in reversed(ordered) if _fails(trials, trial)), None)
     return low, next((trial for trial in ordered if low is None or trial.n > low.n), None)
@@ -112,6 +118,6 @@ def _too_far_apart(trials: Trials, low: Trial, high: Trial) -> bool:
 
 
 def _rise(trials: Trials, low: Trial, high: Trial) -> float:
-    """The rise in log odds of the condition that is furthest from being met at `low`."""
+    """The rise in log odds from `low` to `high`, of the condition that does worst at `low`."""
     before, after = trials.margins(low), trials.margins(high)
     return float((after - before)[before.argmin()])

@@ -19,7 +19,7 @@ _DEPENDENT = 1e-6  # the part of a direction, or of a variance, that is left by 
 
 
 class ScoreVariates:
-    """For samples of the population that are drawn from these rows."""
+    """Computes control variates from the likelihood's score, for samples drawn from `rows`."""
 
     def __init__(self, population: RowPopulation, rows: Rows) -> None:
         centres, scales = population.location_and_scale
@@ -43,7 +43,7 @@ class ScoreVariates:
         self._excess = fourth @ length**2 - self._freedom * (self._freedom + 2)
 
     def of(self, samples: Points, n: int) -> Floats:
-        """Uncorrelated values with mean 0 and variance 1, for each sample of n rows."""
+        """The control variates of each sample of n rows: uncorrelated, of mean 0 and variance 1."""
         q, not_q = probabilities(np.vecmat(self._line, samples.design))
         score = np.matvec(samples.design, samples.positives * not_q - samples.negatives * q)
         score = (score - score[:, :1] * self._centres) / math.sqrt(n)
@@ -56,7 +56,7 @@ class ScoreVariates:
 
 
 def _orthonormal(directions: list[Floats]) -> Floats:
-    """By Gram and Schmidt's method. A direction that adds nothing is left out."""
+    """An orthonormal basis by Gram-Schmidt, without any direction that adds nothing."""
     basis: list[Floats] = []
     for direction in directions:
         rest = direction - sum((direction @ each) * each for each in basis)

@@ -67,10 +67,10 @@ def find_crossing(
 
 
 def _pooled(trials: Trials, sizes: Index) -> tuple[Floats, Floats]:
-    """(conditions, sizes): the effective samples in which each condition held, and all of them.
+    """Total the trials at each size: the effective samples in which each condition held, and all.
 
-    The trials share one gain from their control variates. A small trial's own gain varies with its
-    share, and so would bias the curve as a weight.
+    Both arrays are (conditions, sizes). The trials share one gain from their control variates. A
+    small trial's own gain varies with its share, and so would bias the curve as a weight.
     """
     near = [trial for trial in trials.done if trial.n in sizes]
     samples = np.array([trial.samples * (sizes == trial.n) for trial in near])
@@ -81,7 +81,7 @@ def _pooled(trials: Trials, sizes: Index) -> tuple[Floats, Floats]:
 
 
 def _last_rises(sizes: Index, margins: Floats) -> Floats:
-    """Where each column last rises through 0.
+    """For each curve, a column of `margins`, the sample size at which it last rises through 0.
 
     That is the first size if it is never below 0, and just beyond the last if it ends below 0.
     """
@@ -97,11 +97,12 @@ def _last_rises(sizes: Index, margins: Floats) -> Floats:
 def _plausible_margins(
     x: Floats, held: Floats, effective_size: Floats, chance: float, rng: np.random.Generator
 ) -> Floats:
-    """(x, curves): each curve less the chance. An untried x has an effective size of 0.
+    """Posterior draws (x, curves) of how far a condition's chance exceeds the required `chance`.
 
-    The scale is the arcsine of the root, on which a share's error does not depend on the share.
-    It is stretched to match log odds near the chance. A quarter of a sample of each result removes
-    its bias, to first order.
+    At each x the condition `held` in so many of `effective_size` samples, which is 0 if x is
+    untried. The scale is the arcsine of the root, on which a share's error does not depend on the
+    share. It is stretched to match log odds near the chance. A quarter of a sample of each result
+    removes its bias, to first order.
     """
     tried = effective_size > 0
     share = (held[tried] + 0.25) / (effective_size[tried] + 0.5)

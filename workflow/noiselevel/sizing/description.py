@@ -82,7 +82,10 @@ def _chance(quantity: str, holds: Mask) -> Performance:
 
 
 def fitted_model(population: AssumedPopulation, fits: Columns) -> Iterator[Spread]:
-    """The tested term's effect is left as a logarithm, since its odds ratio can overflow."""
+    """Yield the median and middle 90% of the fits' effect, standard error and each metric.
+
+    The tested term's effect is left as a logarithm, since its odds ratio can overflow.
+    """
     shown = [("log_odds_ratio", "theta_hat", population.theta), ("se", "se_theta", math.nan)]
     shown += [(name, name, ideal_value(population.at_any_size, name)) for name in METRICS]
     if RISK_ERROR in fits:

@@ -38,14 +38,20 @@ class PowerAt(NamedTuple):
 
 
 class Detectable(NamedTuple):
-    """The interval's `low` is the end nearer to no effect."""
+    """The weakest effect that has the wanted power, and the power at each effect that was tried.
+
+    The interval's `low` is the end nearer to no effect.
+    """
 
     log_odds_ratio: Estimate  # NaN if no rung has the power
     curve: list[PowerAt]  # from the weakest effect to the strongest
 
 
 def detectable_effect(simulation: Simulation, aim: Power, n: int) -> Detectable:
-    """It is on the same side of an odds ratio of 1 as the assumed effect, or else above 1."""
+    """Find by simulation the weakest log odds ratio that has the aim's power at n rows.
+
+    Its sign is that of the assumed effect, or positive if the assumed effect is 0.
+    """
     ladder = _Ladder(simulation, aim, n)
     start = ladder.find_start()
     ladder.climb(start)
@@ -57,7 +63,10 @@ def detectable_effect(simulation: Simulation, aim: Power, n: int) -> Detectable:
 
 
 class _Ladder:
-    """The rung at place k has the first effect times _STEP to the power k."""
+    """The simulated power at a geometric sequence of effects, called rungs.
+
+    The rung at place k has the first effect times _STEP to the power k.
+    """
 
     def __init__(self, simulation: Simulation, aim: Power, n: int) -> None:
         self._simulation, self._aim, self._n = simulation, aim, n
@@ -72,7 +81,7 @@ class _Ladder:
         self._samples = max(simulation.samples_to_describe(n) // 2, enough)
 
     def _at(self, place: float) -> PowerAt | None:
-        """None if samples with this effect cannot be simulated."""
+        """Simulate and store the power at this place's effect; None if it cannot be simulated."""
         if place not in self.rungs:
             theta = self.sign * self._first * _STEP**place
             simulation = self._simulation.varied(self._simulation.population.with_effect(theta))
@@ -87,14 +96,18 @@ class _Ladder:
         return self.rungs[place]
 
     def find_start(self) -> int:
-        """The formula can be far too high for a rare term, so that nearly every fit fails."""
+        """The place to start from: the first of `_STARTS` at which under 90% of the fits fail.
+
+        Failing that, it is the last of them. The formula's effect can be far too high for a rare
+        term, so that nearly every fit fails.
+        """
         for place in _STARTS:
             if (rung := self._at(place)) and rung.no_estimate < _NEARLY_ALL:
                 break
         return place
 
     def climb(self, start: int) -> None:
-        """Until the power is clearly enough, or stronger effects no longer help."""
+        """Simulate stronger effects until the power is clearly enough, or they no longer help."""
         best = start
         for place in range(start, start + _MOST_STEPS + 1):
             if not (rung := self._at(place)) or rung.low > self._aim.target:
@@ -104,7 +117,7 @@ class _Ladder:
                 return
 
     def descend(self, start: int) -> None:
-        """Until the power is clearly too low, and failed fits are not what keeps it so."""
+        """Simulate weaker effects until the power is clearly too low, and not from failed fits."""
         target = self._aim.target
         for place in range(start, start - _MOST_STEPS - 1, -1):
             if not (rung := self._at(place)) or rung.no_estimate == 1:
@@ -127,7 +140,7 @@ class _Ladder:
 
 
 def _score(rung: PowerAt) -> tuple[float, float]:
-    """The power's normal score, and its variance. Half a sample keeps them finite."""
+    """The normal quantile of the power, and its variance. Half a sample keeps both finite."""
     power = (rung.power * rung.samples + 0.5) / (rung.samples + 1)
     score = NormalDist().inv_cdf(power)
     return score, power * (1 - power) / rung.samples / NormalDist().pdf(score) ** 2

@@ -27,7 +27,10 @@ _WORK, _FEWEST_SAMPLES, _MOST_SAMPLES = 1.5e6, 50, 1000
 
 
 class Downsampled(NamedTuple):
-    """Each loss is a mean over the samples that give both fits, with its Monte Carlo interval."""
+    """What down-sampling the commoner class to one ratio costs: a row of downsampling.csv.
+
+    Each loss is a mean over the samples that give both fits, with its Monte Carlo interval.
+    """
 
     ratio: float  # rows of the commoner class for each of the rarer
     rows: float  # expected, of both classes
@@ -47,12 +50,18 @@ class Downsampled(NamedTuple):
 
 
 def estimator_for_parts(estimator: Estimator) -> Estimator:
-    """The correction is exact only for the likelihood, so other methods give way to that."""
+    """The estimator for down-sampled data: this one if likelihood-based, or maximum likelihood.
+
+    The correction of the intercept is exact only for the likelihood.
+    """
     return estimator if estimator.loss is CROSS_ENTROPY else MAXIMUM_LIKELIHOOD
 
 
 def downsampled(simulation: Simulation, n: int) -> list[Downsampled] | None:
-    """A row for each ratio that drops enough to matter, or None if that cannot be simulated."""
+    """Simulate what down-sampling n rows loses, at each ratio that drops enough rows to matter.
+
+    The result is None if that cannot be simulated.
+    """
     population, estimator = simulation.population, estimator_for_parts(simulation.estimator)
     rate, drops_events = population.rarer_share, population.prevalence > 0.5
     shares = {ratio: ratio * rate / (1 - rate) for ratio in _RATIOS}
@@ -92,7 +101,10 @@ def downsampled(simulation: Simulation, n: int) -> list[Downsampled] | None:
 
 
 def _mean(losses: Floats) -> Estimate:
-    """A median would understate the loss, since small losses are skewed and often negative."""
+    """The mean of the finite losses with its 95% interval, or NaN if there are fewer than two.
+
+    A median would understate the loss, since small losses are skewed and often negative.
+    """
     if len(known := losses[np.isfinite(losses)]) < 2:
         return Estimate()
     mean, reach = float(known.mean()), Z95 * float(known.std(ddof=1)) / math.sqrt(len(known))

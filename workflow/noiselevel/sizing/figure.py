@@ -64,7 +64,10 @@ def page(curve: pd.DataFrame, findings: Findings) -> Figure:
 
 
 def _measure(ax: Axes, aim: Aim, rows: pd.DataFrame) -> None:
-    """A median is infinite, and so not drawn, where most samples give no estimate."""
+    """Plot an aim's simulated values and intervals against n, and shade those that meet it.
+
+    A median is infinite, and so not drawn, where most samples give no estimate.
+    """
     values = rows["value"].to_numpy()
     shown = np.isfinite(values)
     ends = rows[["low", "high"]].to_numpy()[shown]
@@ -80,7 +83,10 @@ def _measure(ax: Axes, aim: Aim, rows: pd.DataFrame) -> None:
 
 
 def _sizes(ax: Axes, sizes: list[int], answer: int, prevalence: float, every: int) -> None:
-    """Rows below and the rarer class above, at simulated sizes counted off from the answer."""
+    """Set up a panel's x axes, with rows below and the rarer class's expected count above.
+
+    The ticks are at one in `every` of the simulated sizes, including the answer.
+    """
     ticks = sizes[sizes.index(answer) % every :: every]
     margin = math.exp(_PAD * math.log(sizes[-1] / sizes[0]) or 1)
     ax.set(xscale="log", xlim=(sizes[0] / margin, sizes[-1] * margin), xlabel="rows")
@@ -92,7 +98,7 @@ def _sizes(ax: Axes, sizes: list[int], answer: int, prevalence: float, every: in
 
 
 def _labels(values: list[float]) -> list[str]:
-    """All in full, or all with a power of ten."""
+    """Tick labels for rising counts: all in full, or all with a power of ten if any is huge."""
     if values[-1] < _LONG:
         return [count(value) for value in values]
     return [re.sub(r"\.?0*e\+0?", "e", f"{value:.2e}") for value in values]

@@ -14,15 +14,18 @@ def rows_for_se(population: AssumedPopulation, se: float) -> float:
 
 
 def rows_for_slope_spread(population: AssumedPopulation, spread: float) -> float:
-    """To first order, the calibration slope is the inverse of a fitted factor on all effects."""
+    """The n at which the calibration slope has the standard deviation `spread`.
+
+    To first order, the calibration slope is the inverse of a fitted factor on all effects.
+    """
     precision = population.information().signal * spread * spread
     return 1 / precision if precision else math.inf
 
 
 def rows_for_shrinkage(population: AssumedPopulation, shrinkage: float) -> float:
-    """The first criterion of Riley and others (2019), with the exact Cox-Snell R².
+    """The n for this expected shrinkage, by the first criterion of Riley and others (2019).
 
-    It is 0 where the formula does not apply.
+    It uses the population's exact Cox-Snell R², and is 0 where the formula does not apply.
     """
     entropy = riley.entropy(population.rarer_share)
     gain = entropy - population.cross_entropy

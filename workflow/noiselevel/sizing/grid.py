@@ -12,12 +12,12 @@ _SIZES = np.concatenate([np.arange(1, 100), _ABOVE_99[_ABOVE_99 <= MAX_N]])
 
 
 def rounded_up(n: float) -> int:
-    """The least size that is at least n, or else the largest size."""
+    """Round n up to three significant digits and a whole number, but not past the largest size."""
     return step(n, 0)
 
 
 def step(n: float, places: int) -> int:
-    """The size so many places after n, as far as there are any."""
+    """The grid's size that lies `places` after n rounded up, stopping at the grid's ends."""
     place = int(np.searchsorted(_SIZES, n)) + places
     return int(_SIZES[min(max(place, 0), len(_SIZES) - 1)])
 

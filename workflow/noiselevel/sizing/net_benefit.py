@@ -21,7 +21,10 @@ _LOG_PRECISION = -18.0  # tails that hold less than this, against the rarer clas
 
 
 class NetBenefit(NamedTuple):
-    """In true positives for each case. That of acting on no case is 0."""
+    """The net benefit at one threshold: of the truth, of the fitted models, and of treating all.
+
+    The unit is true positives for each case. Acting on no case has a net benefit of 0.
+    """
 
     threshold: float
     ideal: float  # with the true coefficients
@@ -34,7 +37,10 @@ class NetBenefit(NamedTuple):
 def net_benefits(
     assumed: AssumedPopulation, coefficients: Floats, thresholds: Sequence[float]
 ) -> Iterator[NetBenefit]:
-    """`coefficients` are those of the samples that give an estimate."""
+    """Yield the net benefit at each threshold, summarised over the fitted models.
+
+    `coefficients` has a row for each sample that gave an estimate.
+    """
     if not thresholds:
         return
     population = assumed.at_any_size
@@ -53,9 +59,10 @@ def _of_lines(population: Population, lines: Floats, thresholds: Floats) -> Floa
 
 
 def _by_quadrature(population: OnePredictor, lines: Floats, threshold: Floats) -> Floats:
-    """The rule is a step in X, which the usual nodes would miss by a few percent.
+    """Each line's net benefit at one threshold, by integrating over X.
 
-    So panels end at the step. The null predictors blur it into a normal distribution function.
+    The decision is a step in X, which the usual nodes would miss by a few percent, so panels end at
+    the step. The null predictors blur it into a normal distribution function.
     """
     from scipy.special import ndtr  # slow to import, and only needed with thresholds
 

@@ -21,7 +21,7 @@ _CLEARLY_BIASED = 5.0  # spreads of the calibration slope between its median and
 
 
 def out_of_reach(simulation: Simulation, aim: Aim, fits: Columns) -> Refusal:
-    """`fits` are to samples of the largest size."""
+    """The refusal for an aim that even the largest size fails, given the `fits` at that size."""
     population, failed = simulation.population, fits["status"] != Status.OK
     require_an_estimate(simulation)
     said = (
@@ -49,7 +49,10 @@ def out_of_reach(simulation: Simulation, aim: Aim, fits: Columns) -> Refusal:
 
 
 def cannot_simulate(simulation: Simulation, low: int | None) -> Refusal:
-    """No size that can be simulated is enough. `low` rows seemed too few, if any were tried."""
+    """The refusal for when no size that can be simulated meets the aims.
+
+    `low` is a size that seemed too small, or None if no size was tried.
+    """
     population, name = simulation.population, simulation.estimator.label
     require_an_estimate(simulation)
     where = "at this prevalence"
@@ -72,7 +75,7 @@ def cannot_simulate(simulation: Simulation, low: int | None) -> Refusal:
 
 
 def cannot_describe(simulation: Simulation, n: int) -> Refusal:
-    """The user's own size cannot be simulated."""
+    """The refusal for when the n that the user gave cannot be simulated."""
     population, estimator = simulation.population, simulation.estimator
     said = f"{estimator.label} cannot be simulated at {rows_and_events(n, population.prevalence)}"
     if reason := simulation.obstacle:
@@ -93,7 +96,10 @@ def cannot_describe(simulation: Simulation, n: int) -> Refusal:
 
 
 def require_an_estimate(simulation: Simulation) -> None:
-    """If a user's function never gave one, the fault is in the function and not in the size."""
+    """Raise a Refusal if a user's function has failed on every sample so far.
+
+    The fault is then in the function, and not in the size.
+    """
     estimator = simulation.estimator
     if isinstance(estimator, UserFunction) and simulation.work and not simulation.has_estimate:
         cause = f"raised {estimator.errors[0]}" if estimator.errors else "gave no finite result"

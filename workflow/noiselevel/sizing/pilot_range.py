@@ -25,7 +25,11 @@ class PilotRange(NamedTuple):
 
 
 def pilot_range(simulation: Simulation, aims: Sequence[Aim], n: int) -> PilotRange | None:
-    """None unless a pilot gave the size of the effects. The aims are met from n rows."""
+    """Rough sample sizes at both ends of the 95% interval for a pilot's AUC.
+
+    `n` is the answer at the pilot's own AUC. The result is None unless a pilot gave the size of the
+    effects.
+    """
     population = simulation.population
     if (auc := population.pilot_auc) is None:
         return None

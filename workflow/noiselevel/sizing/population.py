@@ -31,7 +31,7 @@ class Sampling(ABC):
 
     @abstractmethod
     def work(self, cost: Cost, every_row: bool) -> float:
-        """For one fit, in the units of `Simulation.work`, to a compact sample or to every row."""
+        """The work of one fit to a compact sample or `every_row`, as `Simulation.work` counts."""
 
     @property
     def may_separate_falsely(self) -> bool:
@@ -61,7 +61,7 @@ class AssumedPopulation(ABC):
     @property
     @abstractmethod
     def auc(self) -> float:
-        """Of the true risks."""
+        """The AUC of the true risks."""
 
     @property
     @abstractmethod
@@ -80,24 +80,28 @@ class AssumedPopulation(ABC):
 
     @abstractmethod
     def with_effect(self, theta: float) -> Self:
-        """The same prevalence and other effects, with this log odds ratio for the tested term."""
+        """A copy with this log odds ratio for the tested term, and the same prevalence.
+
+        The other terms keep their effects.
+        """
 
     @abstractmethod
     def with_auc(self, auc: float) -> Self:
-        """The same prevalence, with the effects scaled to this AUC."""
+        """A copy with the effects scaled to this AUC, and the same prevalence."""
 
     @abstractmethod
     def information(self) -> Information: ...
 
     @abstractmethod
     def sampling(self, n: int, needs: Needs, false_separation: float) -> Sampling | None:
-        """None if no samples of n rows would give such an estimator the fits of full data.
+        """How to draw samples of n rows for an estimator with these needs.
 
-        The share `false_separation` of samples may be separated when full data would not be.
+        The result is None if no samples would give that estimator the fits of full data. The share
+        `false_separation` of samples may be separated when full data would not be.
         """
 
     def why_unfit(self, n: int, needs: Needs) -> str | None:
-        """Why there is no `sampling`, as a clause from "at n", if this kind has its own causes."""
+        """Why `sampling` gives None, as text that begins "at n"; None if no cause is known here."""
         return None
 
     @property
@@ -119,10 +123,13 @@ class AssumedPopulation(ABC):
         return min(self.prevalence, 1 - self.prevalence)
 
     def has_few_events(self, n: int) -> bool:
-        """Whether Firth's fit to most samples of n rows needs further starts."""
+        """Whether n rows hold under `_FEW_EVENTS` of the rarer class for each predictor.
+
+        Firth's fit to most such samples needs further starts.
+        """
         return n * self.rarer_share < _FEW_EVENTS * self.predictors
 
     @property
     def least_n(self) -> int:
-        """One row more than there are coefficients."""
+        """The smallest sample size to try: one row more than there are coefficients."""
         return self.predictors + 2

@@ -35,7 +35,7 @@ NEWER_FILES = (*_TABLES, "downsampling.csv", "thresholds.csv", "power_curve.csv"
 
 
 def result_files(has_n: bool, aims: Sequence[Aim], has_thresholds: bool) -> list[str]:
-    """A table has the name of the attribute that holds it."""
+    """The names of the files that `size` writes. Each CSV is named for a SampleSize attribute."""
     wanted = {
         "downsampling.csv": has_n,
         "thresholds.csv": has_thresholds,

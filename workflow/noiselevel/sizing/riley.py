@@ -65,7 +65,10 @@ def criteria_for(
 
 
 def rows_for_shrinkage(r_squared: float, terms: int, shrinkage: float) -> float:
-    """It is 0 where the formula does not apply."""
+    """The n at which the expected uniform shrinkage factor is `shrinkage`: Riley's first formula.
+
+    It is 0 unless the Cox-Snell `r_squared` lies strictly between 0 and `shrinkage`.
+    """
     if not 0 < r_squared < shrinkage:
         return 0.0
     return terms / ((shrinkage - 1) * math.log1p(-r_squared / shrinkage))

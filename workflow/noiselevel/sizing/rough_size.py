@@ -25,9 +25,10 @@ class RoughSize(NamedTuple):
 
 
 def rough_size(simulation: Simulation, aims: Sequence[Aim], guess: float) -> RoughSize | None:
-    """None if no size that can be simulated meets the aims.
+    """Search from `guess` for the size that meets the aims, to within about 15%.
 
-    As for the answer, the safeguards join the search only if one fails at the size found.
+    The result is None if no size that can be simulated meets them. As for the answer, the
+    safeguards join the search only if one fails at the size found.
     """
     safeguards = safeguards_for(aims)
     try:

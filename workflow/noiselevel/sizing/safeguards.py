@@ -45,7 +45,10 @@ class Coverage(Safeguard):
         )
 
     def conditions(self, fits: Columns) -> list[Floats]:
-        """A sample with no interval scores the target itself, and so tips neither way."""
+        """For each sample, 1 if its interval covers the true effect and 0 if it misses.
+
+        A sample with no interval scores the target itself, and so tips neither way.
+        """
         return [np.nan_to_num(fits[self.column], nan=self.target)]
 
     def estimate(self, fits: Columns) -> Estimate:
@@ -93,7 +96,7 @@ class SlopeRange(Safeguard):
         return [fits[self.column] >= low, fits[self.column] <= high]
 
     def estimate(self, fits: Columns) -> Estimate:
-        """The smaller of the two conditions' shares."""
+        """The share of slopes of at least 0.5, or the share of at most 1.5 if that is smaller."""
         return min(map(share, self.conditions(fits)))
 
     def shortfall(self, fits: Columns) -> str:
@@ -133,7 +136,10 @@ def fits_for(
     purpose: str,
     metrics: Sequence[str] = (),
 ) -> Columns:
-    """Fits with every column that these aims need, or with these `metrics`."""
+    """Simulate fits to samples of n rows, with every column that these aims need.
+
+    Any `metrics` that are given are computed in place of those that the aims need.
+    """
     fits = simulation.fit(n, samples, purpose, metrics or metrics_for(aims))
     _require_standard_errors(simulation, aims, fits)
     error, se = np.abs(fits["theta_hat"] - simulation.population.theta), fits["se_theta"]

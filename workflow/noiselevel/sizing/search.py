@@ -43,9 +43,10 @@ class Found(NamedTuple):
 
 
 def search(trials: Trials, precision: float = PRECISION, guess: float | None = None) -> Found:
-    """`precision` is the interval's reach on each side, as a share of the answer.
+    """Find the least size from which the trials' aims stay met, with its Monte Carlo interval.
 
-    The search starts from the `guess`, or else from the large-sample formulas.
+    `precision` is the wanted reach of that interval on each side, as a share of the answer. The
+    search starts from the `guess`, or else from the large-sample formulas.
     """
     simulation, least_n = trials.simulation, trials.simulation.population.least_n
     crossing = _narrow(trials, find_bracket(trials, guess), precision)
@@ -70,7 +71,10 @@ def _narrow(trials: Trials, bracket: Bracket, precision: float) -> Crossing:
     least_samples = trials.samples_at(centre, usual, _SHARE_OF_BUDGET)
 
     def sizes_over(start: float, stop: float, step: float) -> list[int]:
-        """Those that lie beyond the reach of the simulation are replaced by its edge."""
+        """The sizes at each `step` from `start` to `stop`, in units of ln n about the centre.
+
+        A size beyond the known range that can be simulated is replaced by that range's end.
+        """
         places = range(math.floor(start / step), math.ceil(stop / step) + 1)
         sizes = (grid.rounded_up(centre * math.exp(unit * step * place)) for place in places)
         return sorted({min(max(n, trials.least), trials.most) for n in sizes})
@@ -104,9 +108,10 @@ def _narrow(trials: Trials, bracket: Bracket, precision: float) -> Crossing:
 
 
 def _sizes_in_doubt(sizes: Index, answers: Floats, how_many: int) -> list[int]:
-    """An even choice of the sizes on either side of the plausible answers.
+    """Choose the sizes to simulate next, from those on either side of the plausible answers.
 
-    Each counts by the root of its answers, since the unlikely ones set the interval's ends.
+    A size is weighted by the square root of the number of answers beside it, since the unlikely
+    answers set the interval's ends.
     """
     after = np.searchsorted(sizes, answers)
     beside = np.concatenate([after - 1, after]).clip(0, len(sizes) - 1)
@@ -116,7 +121,10 @@ def _sizes_in_doubt(sizes: Index, answers: Floats, how_many: int) -> list[int]:
 
 
 def _samples_for_round(trials: Trials, crossing: Crossing, precision: float) -> int:
-    """A part of those that seem to be lacking, since the interval narrows as their root."""
+    """How many samples the next round draws: part of those still needed for this precision.
+
+    The need is estimated by supposing that the interval narrows as the root of the samples.
+    """
     reach = max(crossing.n - crossing.low, crossing.high - crossing.n) / crossing.n
     lacking = (reach / precision) ** 2 - 1
     growth = min(lacking / 4, 1 / trials.spent - 1)

@@ -49,7 +49,11 @@ class Separation(NamedTuple):
 def driving_separation(
     simulation: Simulation, aims: Sequence[Aim], deciding: Aim, n: int, chance: float
 ) -> Separation | None:
-    """The `chance` of separation is at the answer's n rows."""
+    """Report the rare terms and the size for Firth's fit, if separation drives the answer n.
+
+    `chance` is that of separation at n rows. The result is None if that is under `_DRIVING` of the
+    failures that the deciding aim allows, or if the terms are not the user's own.
+    """
     if chance < _DRIVING * (1 - deciding.chance):
         return None
     if (alone := simulation.population.separation_by_term(n)) is None:

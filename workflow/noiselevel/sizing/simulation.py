@@ -28,7 +28,10 @@ _FALSE_SEPARATION_UNDER_NULL = 0.08
 
 
 class Simulation:
-    """The share `false_separation` of samples may be separated when full data would not be."""
+    """Draws samples of the population at any n, fits the estimator, and counts the work.
+
+    The share `false_separation` of samples may be separated when full data would not be.
+    """
 
     def __init__(
         self,
@@ -77,7 +80,7 @@ class Simulation:
         return self._at(n).compact_sampler(self.estimator.needs)
 
     def can_draw(self, n: int) -> bool:
-        """Whether this estimator's fits to samples of n rows would be those to full data."""
+        """Whether samples of n rows can be drawn that give this estimator the fits of full data."""
         if self._find_sampling(n) is None:
             return False
         if n > self.most_real_rows and (reason := self.why_real_rows(n)):

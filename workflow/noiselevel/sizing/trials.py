@@ -72,7 +72,10 @@ class Trials:
         return (self.simulation.work - self._work_before) / BUDGET
 
     def within_reach(self, n: int, inside: int) -> int:
-        """The size nearest to n that can be simulated, found by bisection towards `inside`."""
+        """The size nearest to n that can be simulated, by bisection towards `inside`, which can.
+
+        An edge that is found is recorded in `least` or `most`.
+        """
         n = min(max(n, self.least), self.most)
         if self.simulation.can_draw(n):
             return n

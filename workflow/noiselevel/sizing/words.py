@@ -19,7 +19,10 @@ def exact_count(value: int) -> str:
 
 
 def odds_ratio(theta: float, scale: float | None = None) -> str:
-    """With enough digits to show a log odds ratio as small as `scale`, which is θ by default."""
+    """Format exp(theta), with enough digits to show a log odds ratio as small as `scale`.
+
+    By default `scale` is the size of `theta`.
+    """
     scale = abs(theta) if scale is None else scale
     if not scale or max(abs(theta), scale) > _NEAR_ONE:
         return from_log10(theta / math.log(10))
@@ -42,7 +45,10 @@ def classes(prevalence: float) -> tuple[str, str]:
 
 
 def achieved(aim: Aim, value: float) -> str:
-    """A value of what an aim measures. An infinite median is that of samples with no estimate."""
+    """Format a value of what an aim measures, such as a power or a median standard error.
+
+    A value that is not finite, as when most samples give no estimate, becomes "undefined".
+    """
     if not math.isfinite(value):
         return "undefined"
     if aim.is_chance:

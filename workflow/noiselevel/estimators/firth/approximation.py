@@ -18,7 +18,10 @@ _SAMPLE_BUDGET = 5e9  # points times k³: about half a second for all of a table
 
 
 class FixedLeverages:
-    """`augmented` holds one data set's points with the pseudo-observations of its fit, `beta`."""
+    """An approximation to Firth's objective that holds each leverage at its value for `beta`.
+
+    `augmented` is the one data set's points plus the pseudo-observations of that fit.
+    """
 
     def __init__(self, points: Points, beta: Floats) -> None:
         k, (design, positives, negatives) = len(beta), points
@@ -36,13 +39,13 @@ class FixedLeverages:
         self._basis = basis[sizes > 1e-10 * sizes[0]]
 
     def excess(self, lines: Floats) -> Floats:
-        """By how much more the augmented cross-entropy rises to each line than Firth's loss."""
+        """How far the approximation overstates the rise of Firth's objective, at each line."""
         change = self._log_variance(lines) - self._at_fit
         scaled = (self._basis * np.exp(row / 2) for row in change)
         exact = np.array([np.linalg.slogdet(part @ part.T)[1] for part in scaled])
         return np.maximum(exact - change @ np.square(self._basis).sum(axis=0), 0) / 2
 
     def _log_variance(self, lines: Floats) -> Floats:
-        """ln q(1 - q) at each point of the sample."""
+        """ln q(1 - q), for each line's predicted probability q at each sampled point."""
         logit = lines @ self._design
         return logit - 2 * softplus(logit)

@@ -27,10 +27,11 @@ _MAX_STEPS = 200  # enough to cross 25 decades of slope
 
 
 def path_starts(points: Points, value: float, count: int) -> Floats:
-    """Up to `count` of the iterates of Newton's method on its way to maximum likelihood.
+    """Up to `count` starting lines, from Newton's iterates on the way to maximum likelihood.
 
-    Outlying points lose their leverage one after another along this path, and each iterate's
-    Hessian gives Firth's objective at no extra cost.
+    An iterate is kept only if Firth's objective there is below `value` + `_NEAR`. Outlying points
+    lose their leverage one after another along this path, and each iterate's Hessian gives Firth's
+    objective at no extra cost.
     """
     # While the last outlier dominates the Hessian, a step gains only about 1 / its distance².
     least_gain = 1e-3 / max(points.design.max(), -points.design.min()) ** 2
@@ -51,7 +52,10 @@ def path_starts(points: Points, value: float, count: int) -> Floats:
 
 
 def leverage_starts(points: Points, beta: Floats, count: int) -> Floats:
-    """Lines that each move one point to the logit 0: `count` steeper and `count` flatter."""
+    """Starting lines that each change `beta` so that one point's logit becomes 0.
+
+    Up to `count` of the lines are steeper than `beta`, and up to `count` are flatter.
+    """
     covariance = inverse_information(points, beta[None])
     logit, variance = points.logit(beta[None])[0], points.variances(covariance)[0]
     weight = (points.positives + points.negatives)[0]
@@ -98,7 +102,10 @@ class _Profile(NamedTuple):
 
 
 def profile_starts(points: Points, beta: Floats, value: Floats) -> Starts:
-    """The scanned lines whose objective is near the least. `beta` is a minimum of this `value`."""
+    """Scan the slope of one predictor, and return the lines where Firth's objective is lowest.
+
+    The scan runs both ways from `beta`, a local minimum at which the objective is `value`.
+    """
     stack, span = Stack(points), np.ptp(points.x, axis=1)
     events = points.positives.sum(axis=1)
     # At a minimum the predictions sum to at most events + 1, and they exceed the weights q(1 - q).
@@ -138,7 +145,7 @@ def profile_starts(points: Points, beta: Floats, value: Floats) -> Starts:
 
 
 def _step_length(here: _Profile, direction: Floats, span: Floats) -> Floats:
-    """A standard error of the slope, unless that would move the logits too far to follow."""
+    """The scan's next change of slope: a standard error or more, capped to limit logits' moves."""
     error = 1 / np.sqrt(here.curvature)
     half_way_down = -direction * here.derivative / here.curvature / 2
     one_logit = np.sqrt(here.weight) * error  # at a standard deviation from the pivot

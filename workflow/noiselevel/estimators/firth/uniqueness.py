@@ -20,7 +20,11 @@ _UNCERTAIN_VARIANCE, _NEARLY_ALL = 1.0, 0.9
 
 
 def is_only_minimum(points: Points, beta: Floats, inverse: Floats, is_costly: bool) -> Mask:
-    """For each data set. If a search is costly, only an outlier can call for one."""
+    """For each data set, whether the minimum `beta` of Firth's objective seems to be the only one.
+
+    `inverse` is the inverse information at `beta`. If a further search `is_costly`, a data set also
+    passes whenever no outlier dominates its fit.
+    """
     logit, variance = points.logit(beta), points.variances(inverse)
     present = points.positives + points.negatives > 0
     is_tame = np.max(variance, axis=1, where=present, initial=0) < _TAME_VARIANCE
@@ -56,7 +60,7 @@ def _rests_on_outliers(points: Points, logit: Floats, variance: Floats, inverse:
 
 
 def _convex_without_indicators(points: Points, logit: Floats, inverse: Floats) -> Mask:
-    """The test of convexity on the other terms, since a rare level fails it for no good reason.
+    """Apply `_convex_nearby` without the indicator terms, since a rare level fails it needlessly.
 
     No other rows inform a level's coefficient, so its rows keep their leverage wherever they move.
     """

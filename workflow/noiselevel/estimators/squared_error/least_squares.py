@@ -66,7 +66,10 @@ def _searches(points: Points, starts: Starts, bar: Floats | None = None) -> tupl
 
 
 def _search_one_predictor(points: Points, mle: Floats) -> tuple[Descent, Mask]:
-    """The best line, and whether a step function beats it. If so, the value is the step's."""
+    """Each data set's best line, and whether a step function is at least as good.
+
+    Where a step function is, the result holds the step's squared error in place of the line's.
+    """
     steps = StepFunctions(points)
     smoothed, values = steps.smoothed()
     level = np.fmin(total_loss(SQUARED_ERROR)(points, mle).value, steps.least)
@@ -92,7 +95,11 @@ def _search_several(points: Points, mle: Floats) -> tuple[Descent, Mask]:
 
 
 def _search_table(points: Points, mle: Floats) -> Descent:
-    """Finding the best step function is NP-hard, so search while competing minima turn up."""
+    """The lowest squared-error fit that is found for one data set with several predictors.
+
+    Finding the best step function is NP-hard, so rounds of new starts go on only while they gain or
+    competing minima turn up.
+    """
     _, k, m = points.design.shape
     starts = Starts.of(_first_lines(points, mle)[None])
     best, _ = _searches(points, starts)

@@ -33,10 +33,11 @@ def winsorised_fit(points: Points) -> Floats:
 
 
 def rare_event_grid(points: Points) -> tuple[Floats, Mask]:
-    """With one predictor, lines (r, j, 2) on a grid of slopes, and which are local optima.
+    """Starting lines on a grid of slopes of one predictor, and a mask of the local optima.
 
-    For rare events q is about exp(logit), and the loss is Σ q² - 2 Σ_positives q. The best
-    intercept for a slope then has a closed form, and so has the loss there.
+    The lines are (data sets, slopes, 2). For rare events the predicted probability q is about
+    exp(logit), and the loss is Σ q² - 2 Σ_positives q. The best intercept for a slope then has a
+    closed form, and so has the loss there.
     """
     total = points.positives + points.negatives
     lines, gains = [], []
@@ -55,7 +56,12 @@ def rare_event_grid(points: Points) -> tuple[Floats, Mask]:
 
 
 def _slope_grid(points: Points, depth: Floats) -> Floats:
-    """Slopes (j, r), from nearly flat to where the point at the edge outweighs all the others."""
+    """A geometric grid of absolute slopes to try, with shape (slopes, data sets).
+
+    `depth` is each point's distance from the end of x's range at which the predicted risk is
+    highest. The grid runs from a nearly flat line to one so steep that the outermost point's
+    squared prediction outweighs those of all the other points.
+    """
     total = points.positives + points.negatives
     count = total.sum(axis=1) / np.min(total, axis=1, where=total > 0, initial=np.inf)
     first_positive = np.min(depth, axis=1, where=points.positives > 0, initial=np.inf)
@@ -65,7 +71,7 @@ def _slope_grid(points: Points, depth: Floats) -> Floats:
 
 
 def rescaled(points: Points, beta: Floats) -> Floats:
-    """One data set's line made flatter or steeper, about its positives' logits or about 0."""
+    """Four starting lines: `beta` made flatter or steeper, about its positives' logits or 0."""
     logit, positives = points.logit(beta[None])[0], points.positives[0]
     typical, highest = np.average(logit, weights=positives), logit[positives > 0].max()
     factors, pivots = np.array([(0.5, typical), (2, highest), (3, 0), (10, 0)]).T
@@ -75,7 +81,10 @@ def rescaled(points: Points, beta: Floats) -> Floats:
 
 
 def reclassified(points: Points, beta: Floats) -> Floats:
-    """Lines that each correct one nearly correct row, or misclassify one of high leverage."""
+    """Starting lines that each move one row to the other side of `beta`'s decision boundary.
+
+    The row is either misclassified and cheap to correct, or correct and of high leverage.
+    """
     covariance = inverse_information(points, beta[None])
     logit, variance = points.logit(beta[None])[0], points.variances(covariance)[0]
     weight = (points.positives + points.negatives)[0]

@@ -30,7 +30,7 @@ class StepFunctions:
         self.least = np.minimum(least_falling, least_rising)
 
     def smoothed(self) -> tuple[Floats, Floats]:
-        """Lines (r, j, 2) of several slopes through the best steps, and the value of each step."""
+        """Starting lines of several slopes through the best steps, and the steps' errors."""
         x, count = self._x, self._count
         sets, gaps = np.arange(len(x)), x.shape[1] - 1
         lines, values = [], []
@@ -85,7 +85,7 @@ def _falling_steps(ordered: Floats) -> tuple[Floats, Floats]:
 
 
 def _running_totals(weight: Floats, ends_tie: Mask) -> tuple[Floats, Floats]:
-    """Of the weight up to each point, the part at an earlier x and the part at its own."""
+    """For each sorted point, the total weight at smaller x, and the weight so far at its own x."""
     running = np.cumsum(weight, axis=1)
     before_tie = np.zeros_like(running)
     before_tie[:, 1:] = np.maximum.accumulate(running * ends_tie, axis=1)[:, :-1]

@@ -27,9 +27,9 @@ def auc_of_x(model: Model) -> float:
 
 
 def auc_with_noise(model: Model, noise: float, log_rates: tuple[float, float]) -> float:
-    """The AUC of X + noise·V, given ln P(Y = 0) and ln P(Y = 1).
+    """The AUC of X + noise·V for a standard normal V. `log_rates` are ln P(Y = 0), ln P(Y = 1).
 
-    It is the mean of Φ((X₁ - X₀) / (noise·√2)) over a positive's X₁ and a negative's X₀.
+    The AUC is the mean of Φ((X₁ - X₀) / (noise·√2)) over a positive's X₁ and a negative's X₀.
     """
     from scipy.special import ndtr  # slow to import, and only null predictors need it
 

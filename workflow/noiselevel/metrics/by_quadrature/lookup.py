@@ -126,8 +126,9 @@ class _Interpolants:
         return math.nan if line is None else line.slope
 
     def _look_up(self, table: Interpolant, slope: Floats, norm: Floats) -> Floats:
-        """Interpolate in the direction: the angle from X towards V, stretched near X.
+        """Read each fit's value from `table`, by the direction of its (slope, null norm).
 
+        The direction is the angle from X towards the null predictors' normal V, stretched near X.
         The steeper the truth, the less of V it takes to blur the boundary between the classes.
         """
         if not self._in_reach:
@@ -145,7 +146,7 @@ class _Interpolants:
         return np.array([auc_with_noise(self._model, noise, self._log_rates) for noise in noises])
 
     def _log_ratios_at(self, direction: Floats) -> Floats:
-        """ln of the best slope, relative to the slope on X after classical regression dilution.
+        """ln of the best slope on X + noise·V over its classical regression-dilution value.
 
         Unlike the slope itself, this ratio keeps its digits as the direction nears V.
         """

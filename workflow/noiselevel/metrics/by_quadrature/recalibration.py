@@ -1,4 +1,7 @@
-"""The population's logistic regression of Y on X + noise·V, which gives the calibration slope."""
+"""The population's logistic regression of Y on X + noise·V, which gives the calibration slope.
+
+V is a standard normal that stands for the fitted combination of the null predictors.
+"""
 
 import math
 
@@ -34,7 +37,10 @@ def best_slopes(model: Model, noise: Floats, slope_on_x: float, log_odds: float)
 
 
 def _search(model: Model, noise: float, line: Floats, log_odds: float) -> float:
-    """The best slope. The nodes depend on the line, so they are rebuilt until it stops moving."""
+    """The population's logistic slope on X + noise·V, found from the start `line`, or NaN.
+
+    The quadrature nodes depend on the line, so they are rebuilt until it stops moving.
+    """
     sign = 1 if log_odds <= 0 else -1  # the solver wants positives to be rarer
     log_rate = -float(softplus(np.array(abs(log_odds))))
     for _ in range(_MOST_REBUILDS):
@@ -52,7 +58,11 @@ def _search(model: Model, noise: float, line: Floats, log_odds: float) -> float:
 
 
 def _population(model: Model, noise: float, line: Floats, log_rate: float, sign: int) -> Points:
-    """The score less the model's centre, weighted so that the rarer class sums to 1."""
+    """Quadrature nodes for the score X + noise·V, as weighted points to fit a line to.
+
+    The score is measured from the model's centre, and the rarer class's weights sum to 1. A `sign`
+    of -1 exchanges the classes.
+    """
     size = np.abs(line[1:]) * noise
     log_mass = log_rate + _LOG_PRECISION
     (rule,) = product_rules(model.distribution, line[None], size, model.truth_cuts, log_mass)

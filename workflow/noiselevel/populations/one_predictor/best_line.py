@@ -118,7 +118,7 @@ def _descend_on_nodes(model: Model, loss: Loss, start: Line | None, restart: boo
 
 
 def _log_derivatives(loss: Loss, line: Line, nodes: Nodes) -> tuple[Floats, Floats]:
-    """The logits z and -z at which a negative and a positive are scored, and ln L' at each."""
+    """The logits z and -z that score a negative and a positive, and ln of the loss's derivative."""
     logit = nodes.at(line)
     both = np.stack([logit, -logit])
     return both, loss.log_first(both)
@@ -134,11 +134,12 @@ def _log_scores(loss: Loss, line: Line, nodes: Nodes) -> list[Floats]:
 
 
 def log_slope_variance(model: Model, loss: Loss) -> Floats:
-    """Two terms whose sum is ln of n times the variance of the slope that minimises the loss.
+    """ln of n times the large-sample variance of the fitted slope, as two terms to be added.
 
-    That is the slope's entry in the Huber-White sandwich A⁻¹BA⁻¹, where A is the risk's Hessian and
-    B the score's variance. Unlike a sample's sandwich, it can underflow, so it is kept in
-    logarithms. The second term is the nodes' scale, which can be 1e7 and cancels between losses.
+    The fit minimises `loss`. The variance is the slope's entry in the Huber-White sandwich A⁻¹BA⁻¹,
+    where A is the risk's Hessian and B the score's variance. Unlike a sample's sandwich, it can
+    underflow, so it is kept in logarithms. The second term is the nodes' scale, which can be 1e7
+    and cancels between losses.
     """
     if (line := best_line(model, loss)) is None:
         return np.full(2, np.nan)

@@ -26,14 +26,20 @@ LogRates = Callable[[Index, Floats], tuple[Floats, Floats]]
 
 
 def lognormal_intercepts(slope: Floats, log_odds: Floats) -> Floats:
-    """The solution for a normal X if expit were exp. It leaves fewer than λ positives."""
+    """The intercepts κ = ln(rate) - slope²/2, where the rate has these log odds.
+
+    They would give that rate for a standard normal X if expit were exp. The true rate is lower.
+    """
     return -softplus(-log_odds) - slope**2 / 2
 
 
 def exact_intercepts(
     distribution: Distribution, link: Link, slope: Floats, log_odds: Floats
 ) -> Floats:
-    """Solve E[p] = λ/n, to about six digits of the rate."""
+    """For each slope, the intercept κ at which the event rate has these log odds.
+
+    The rate is right to about six digits.
+    """
     rarer = np.where(log_odds > 0, -1.0, 1.0)  # the class that is integrated
     target = -softplus(np.abs(log_odds))
     transition = inverse(link, COARSE_TRANSITION)
@@ -60,9 +66,10 @@ def matching_intercepts(
     log_odds: float,
     without_nulls: Floats | None = None,
 ) -> Floats:
-    """The κ at which expit(κ + slope·X + null_norm·V) has this rate; NaN if it is undetermined.
+    """The κ at which expit(κ + slope·X + null_norm·V) averages to the rate with these log odds.
 
-    V is a standard normal. `without_nulls`, the κ for a null_norm of 0, gives a closer start.
+    V is a standard normal, and κ is NaN where the rate does not determine it. `without_nulls`, the
+    κ for a null_norm of 0, gives a closer start.
     """
     sign = -1.0 if log_odds > 0 else 1.0
     log_rate = -float(softplus(np.array(abs(log_odds))))
@@ -99,9 +106,10 @@ def _solve(
     width: Floats,
     last_step: Floats,
 ) -> tuple[Floats, Floats]:
-    """Each line's κ, or NaN, and the log rate's derivative there. `width` is its logit's spread.
+    """Find each line's intercept κ at which the log rate of the rarer class is `target`.
 
-    Newton's method is safeguarded by bisection, since ln E[p] need not be concave in κ.
+    Returns κ, or NaN, and the log rate's derivative there. `width` is the spread of each line's
+    logit. Newton's method is safeguarded by bisection, since ln E[p] need not be concave in κ.
     """
     kappa, derivatives, active = start.copy(), np.zeros(len(start)), np.arange(len(start))
     low, high = np.full((2, len(start)), [[-np.inf], [np.inf]])
@@ -149,7 +157,11 @@ def log_rate_and_derivative(
 def _first_guess(
     distribution: Distribution, slope: Floats, rarer: Floats, target: Floats
 ) -> Floats:
-    """The κ nearest to the root among those at which one tail of X alone would give the rate."""
+    """A starting κ for each slope: the tightest bound on the root that a tail of X gives.
+
+    Each bound is the κ at which the tail beyond some x, with the risk at that x, would alone give
+    the log rate `target`.
+    """
     guesses = []
     for x, log_tail in distribution.tails:
         log_share = np.minimum(target[:, None] - log_tail, -1e-9)

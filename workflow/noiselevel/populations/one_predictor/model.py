@@ -144,11 +144,11 @@ class Model:
         return self.link.log_odds(self.kappa + self.slope * x)
 
     def nodes(self, integrands: Integrands, lines: Sequence[Line] = ()) -> Nodes:
-        """Nodes for expectations of these functions of the truth and of fitted lines."""
+        """Quadrature nodes over X that are accurate for these integrands and fitted lines."""
         return adaptive_nodes(self.distribution, self.link, self.truth, integrands, lines)
 
     def log_rate(self) -> float:
-        """ln E[p]."""
+        """ln of the event rate, E[p]."""
         return _log_rate(self.nodes(_both_classes))
 
     def candidate_intercepts(self, slope: Floats, log_odds: Floats, link: Link = LOGIT) -> Floats:
@@ -158,7 +158,7 @@ class Model:
         return intercept.exact_intercepts(self.distribution, link, slope, log_odds)
 
     def log10_lambda(self, line: Line) -> float:
-        """log10 of the λ for which the intercept rule gives this line, or else NaN."""
+        """log10 of the expected events λ for which the intercept rule gives this line, or NaN."""
         if self.intercept_rule == "lognormal":
             log_rate = line.kappa + line.slope**2 / 2
         else:

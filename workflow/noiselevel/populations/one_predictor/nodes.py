@@ -29,9 +29,10 @@ class Line(NamedTuple):
 
 
 class Nodes(NamedTuple):
-    """E[f] = exp(log_scale) · Σ exp(log_weight) · f, at X = centre + offset.
+    """Quadrature nodes over X, which lie at X = centre + offset.
 
-    The centre and the scale are kept separate so that no digits are lost at X = 5000.
+    E[f] = exp(log_scale) · Σ exp(log_weight) · f. The centre and the scale are kept separate so
+    that no digits are lost at X = 5000.
     """
 
     centre: float

@@ -82,7 +82,10 @@ class OnePredictor:
         return None
 
     def pilot(self) -> "OnePredictor":
-        """A small model, with rows and events rounded to powers of 4 so that models share one."""
+        """A similar population that is small enough to draw in full, to test compact samples.
+
+        Its rows and events are rounded to powers of 4, so that many models share one.
+        """
 
         def rounded_up(count: float) -> int:
             return 4 ** math.ceil(math.log2(max(count, 4)) / 2)
@@ -98,7 +101,7 @@ class OnePredictor:
         return OnePredictor(model, nulls, self._layout.density if nulls else None)
 
     def reduced(self, coefficients: Floats) -> tuple[Floats, Floats]:
-        """Each fitted model's intercept and slope on X (r, 2), and its coefficient on V (r,)."""
+        """Each fitted model's intercept and slope on X, and the norm of its null coefficients."""
         lines = coefficients[:, :2] * [1, self.model.sigma]
         return lines, np.linalg.norm(coefficients[:, 2:], axis=1)
 

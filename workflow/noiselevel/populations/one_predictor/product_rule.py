@@ -28,7 +28,10 @@ _CHUNK = 16_000  # nodes whose temporaries stay in the processor's cache
 
 
 class ProductRule(NamedTuple):
-    """Nodes for r of the fits. The arrays broadcast to (r, nodes over V, nodes over X)."""
+    """Quadrature nodes over X and V, with the logits there, for the fits numbered `rows`.
+
+    The other arrays broadcast to (fits, nodes over V, nodes over X).
+    """
 
     rows: Index
     x: Floats
@@ -73,7 +76,10 @@ def product_rules(
 def _over_x(
     distribution: Distribution, beta: Floats, null_norm: Floats, cuts: Floats, log_mass: float
 ) -> Iterator[tuple[Index, Floats, Floats]]:
-    """Gentle lines share one rule. A steep one needs panels of its own around its crossing."""
+    """Yield groups of fits, each with its quadrature nodes over X and their log weights.
+
+    Gentle lines share one rule. A steep line needs panels of its own around its logit of 0.
+    """
     widest = np.diff(distribution.within(log_mass)[0]).max(initial=0)
     steep = np.abs(beta[:, 1]) * widest > _GENTLE
     if not steep.all():
@@ -110,7 +116,7 @@ def _trapezoid(size: float, log_mass: float) -> tuple[Floats, Floats]:
 
 
 def _panels_over_v(logit: Floats, scale: Floats, log_mass: float) -> tuple[Floats, Floats]:
-    """Nodes over V and their log weights, in panels around the crossing at each x."""
+    """Nodes over V and their log weights, in panels around where logit + scale·V is 0."""
     cuts = crossings(scale[:, 0], logit[:, 0], np.array(COARSE_TRANSITION))
     v, log_weight = NORMAL.nodes(cuts.reshape(-1, len(COARSE_TRANSITION)), log_mass, X_ORDER)
     shape = (*cuts.shape[:2], -1)

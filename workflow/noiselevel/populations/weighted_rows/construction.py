@@ -20,7 +20,10 @@ from noiselevel.populations.weighted_rows.targets import Ranking, Targets, inter
 def from_copula(
     terms: Sequence[str], copula: Copula, slopes: Floats, tested: int, targets: Targets
 ) -> RowPopulation:
-    """Stated predictors with these log odds ratios. The targets must include the prevalence."""
+    """Build the population of stated predictors whose log odds ratios are `slopes`.
+
+    The targets must include the prevalence.
+    """
     # This needs SciPy, which is slow to import.
     from noiselevel.populations.weighted_rows.importance_sampling import weighted_rows
 
@@ -42,14 +45,20 @@ def from_coefficients(
     tested: int,
     targets: Targets,
 ) -> RowPopulation:
-    """A table's distinct rows (terms + 1, m), whose truth is a logistic model."""
+    """Build the population of a table's distinct rows, with a logistic model as the truth.
+
+    `design` is (terms + 1, rows). The coefficients are first moved to meet the targets.
+    """
     prevalence = targets.prevalence or Rows(design, share, coefficients @ design).prevalence
     true = _on_target(design, share, coefficients, tested, targets._replace(prevalence=prevalence))
     return RowPopulation(tuple(terms), true, tested, Rows(design, share, true @ design))
 
 
 def from_risks(terms: Sequence[str], rows: Rows, tested: int, targets: Targets) -> RowPopulation:
-    """A table's distinct rows, whose true log odds need not be linear in their terms."""
+    """Build the population of a table's distinct rows, with their risks moved to the targets.
+
+    The true log odds need not be linear in the terms.
+    """
     prevalence = targets.prevalence or rows.prevalence
 
     def with_logit(score: Floats) -> Rows:

@@ -30,7 +30,7 @@ class Marginal(NamedTuple):
 
     @property
     def width(self) -> int:
-        """The number of its terms."""
+        """The number of design columns that the predictor takes."""
         return self.levels - 1 if self.levels else 1
 
     def terms(self, latent: Floats) -> Floats:
@@ -42,7 +42,7 @@ class Marginal(NamedTuple):
 
 
 def category(shares: Sequence[float]) -> Marginal:
-    """Levels that run upwards in the order of their shares."""
+    """The Marginal of a category with these shares, coded 0, 1, … in the order given."""
     codes = np.arange(len(shares), dtype=float)
     return _tabulated(codes, codes, np.log(shares))._replace(levels=len(shares))
 
@@ -65,7 +65,10 @@ def marginal(distribution: Distribution) -> Marginal:
 
 
 def _tabulated(low: Floats, high: Floats, log_mass: Floats) -> Marginal:
-    """From rising pieces of a distribution. An atom is a piece with equal ends."""
+    """The Marginal of a distribution that is given as rising intervals with their log masses.
+
+    An atom is an interval with equal ends.
+    """
     from scipy.special import ndtri_exp  # slow to import, and a job that only draws never needs it
 
     below = np.logaddexp.accumulate(log_mass)
@@ -85,7 +88,10 @@ class Copula(NamedTuple):
 
     @classmethod
     def correlated(cls, marginals: Sequence[Marginal], correlation: float | Floats) -> "Copula":
-        """`correlation` is that of every two latent normals, or their matrix."""
+        """Build a copula from a correlation matrix, or from one correlation for every pair.
+
+        The correlations are those of the latent normals. Impossible ones raise a Refusal.
+        """
         size, matrix = len(marginals), np.array(correlation, float)
         if not matrix.ndim:
             least = -1 / max(size - 1, 1)

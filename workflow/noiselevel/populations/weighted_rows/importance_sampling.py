@@ -29,7 +29,11 @@ _FEWEST_EFFECTIVE = 0.02  # of the rows
 
 
 def weighted_rows(copula: Copula, truth: Truth) -> Rows:
-    """The truth may depend on the rows, since its intercept is solved for on them."""
+    """Draw weighted rows that stand for the copula's population, favouring those that matter.
+
+    `truth` gives the true log odds of a design with its shares. It is called again in each round,
+    since its intercept is solved for on the rows.
+    """
     dimension = len(copula.marginals)
     means, weights = np.zeros((1, dimension)), np.ones(1)
     for seed in range(_ROUNDS + 1):
@@ -74,7 +78,11 @@ def _log_ratios(means: Floats, normals: Floats) -> Floats:
 
 
 def _candidate_means(copula: Copula, normals: Floats, rows: Rows) -> Floats:
-    """No shift comes first. Then come shifts along the effects, and into each predictor's tails."""
+    """The means of the normals in the proposal mixture, one in each row.
+
+    The first is 0. The others are shifted towards the informative rows, along the effects, and into
+    the tails of each predictor that is not normal.
+    """
     slopes = normals @ (rows.share * (rows.logit - rows.share @ rows.logit))
     along = np.outer(_SHIFTS, slopes / (np.linalg.norm(slopes) or 1))
     informative = rows.share * rows.information

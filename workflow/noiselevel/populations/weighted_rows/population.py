@@ -49,7 +49,7 @@ class RowPopulation:
 
     @cached_property
     def auc(self) -> float:
-        """Of the true risks."""
+        """The AUC of the true risks."""
         return Ranking(self.rows.logit, self.rows.share).auc(1, self.prevalence)
 
     def mean_losses(self, logit: Floats) -> dict[str, float]:
@@ -82,19 +82,25 @@ class RowPopulation:
 
     @cached_property
     def location_and_scale(self) -> tuple[Floats, Floats]:
-        """Of each term in the informative rows. Scales are powers of 2, and so lose no digit."""
+        """Each term's mean and standard deviation, with the rows weighted by their information.
+
+        The standard deviations are rounded to powers of 2, so that dividing by them loses no digit.
+        """
         centre, spread = self.coarse.moments(self.coarse.information)
         return centre, np.exp2(np.round(np.log2(np.where(spread > 0, spread, 1))))
 
     @cached_property
     def name(self) -> str:
-        """What seeds its samples. Effects are rounded, so that a last digit changes nothing."""
+        """The text that seeds the population's samples: its terms and rounded effects.
+
+        The rounding keeps a last digit from changing the samples.
+        """
         effects = self.coefficients * np.append(1, self.location_and_scale[1])
         return repr((self.terms, [f"{effect:z.5f}" for effect in effects]))
 
     @lru_cache(maxsize=8)  # noqa: B019
     def with_prevalence(self, prevalence: float) -> "RowPopulation":
-        """The same rows with another intercept."""
+        """The same population with its intercept moved to give this prevalence."""
         shift = intercept_for(self.rows.logit, self.rows.share, prevalence)
         coefficients = np.append(self.coefficients[0] + shift, self.coefficients[1:])
         stated = self.stated and self.stated.shifted(shift)
@@ -129,7 +135,10 @@ class SizedRowPopulation:
         return np.random.default_rng(int.from_bytes(digest))
 
     def compact_sampler(self, needs: Needs = Needs.WEIGHTED_SUMS) -> Sampler:
-        """Every row is drawn where that is as cheap, or where no reduction is accurate."""
+        """A sampler of counts at a reduced set of rows, for an estimator with these needs.
+
+        It draws every row instead where that is as cheap, or where no reduction is accurate.
+        """
         rows = self.rows_for(needs)
         if rows is None or self.n <= len(rows):
             return self.row_sampler()
@@ -157,11 +166,11 @@ class SizedRowPopulation:
         )
 
     def _events(self) -> float:
-        """The expected events, less those that are so certain that they tell nothing."""
+        """The informative events in a sample, n·E[p(1 - p)], which discounts near-certain ones."""
         return float(self.n * self.source.coarse.share @ self.source.coarse.information)
 
     def rows_for(self, needs: Needs) -> Rows | None:
-        """The fewest rows whose counts give the fits that full data would, if any do."""
+        """The smallest set of rows whose counts give the fits that full data would, or None."""
         source, terms, events = self.source, len(self.source.terms), self._events()
         is_table = source.stated is None
         if is_table and source.coarse is source.rows:
@@ -178,7 +187,10 @@ class SizedRowPopulation:
         return source.rows if is_table else None
 
     def _smooth_gain(self) -> float:
-        """The squared error that the true risks save in a sample. An isolated event saves 1."""
+        """The total squared error that the true risks save over the prevalence, in n rows.
+
+        For comparison, a step function saves 1 for each event that it isolates.
+        """
         rows = self.source.coarse
         return self.n * rows.prevalence * (1 - rows.prevalence) - self._events()
 
@@ -191,7 +203,10 @@ class SizedRowPopulation:
         return float(rarer @ -np.expm1(-(self.n - 1) * rarer) / rarer.sum())
 
     def pilot(self) -> "SizedRowPopulation":
-        """A few times as many rows as a compact sample, with a similar number of events."""
+        """A similar population that is small enough to draw in full, to test compact samples.
+
+        Its n is at most a few times a compact sample's rows, with a similar number of events.
+        """
         source, rate = self.source, self.source.prevalence
         n = min(4 * source.coarse_size, most_real_rows(len(source.terms)), self.n)
         rarer = min(rate, 1 - rate)

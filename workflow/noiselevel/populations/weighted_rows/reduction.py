@@ -27,7 +27,11 @@ _CHUNK = 4096  # rows at a time, so that the features of all rows are never held
 
 
 def reduced(rows: Rows, coefficients: Floats, size: int) -> Rows:
-    """About `size` rows, or all of them if they are few. `coefficients` are their best fit."""
+    """A reweighted subset of about `size` rows that gives the same fits as all the rows.
+
+    The size is doubled until raking succeeds, and all rows are returned once they are at most twice
+    the size. `coefficients` are the best logistic fit to all the rows.
+    """
     while 2 * size < len(rows):
         chosen, weight = _systematic(rows, size)
         features = _features(rows, coefficients, size)
@@ -48,7 +52,10 @@ def reduced(rows: Rows, coefficients: Floats, size: int) -> Rows:
 
 
 def _systematic(rows: Rows, size: int) -> tuple[Index, Floats]:
-    """The chosen rows, and their shares divided by their chances of being chosen."""
+    """Sample about `size` rows systematically, and return their positions and weights.
+
+    A weight is the row's share divided by its chance of being chosen.
+    """
     # Ties are shuffled, since every kth point of a Sobol sequence covers only part of the space.
     order = np.lexsort([np.random.default_rng(0).permutation(len(rows)), rows.logit])
     mass = (rows.share * rows.importance)[order]
@@ -108,7 +115,10 @@ def _placements(rows: Rows) -> list[Floats]:
 
 
 def _raked(values: Floats, mass: Floats, totals: Floats) -> Floats | None:
-    """Factors near 1 with which the masses' sums of the values are the totals, if there are any."""
+    """Raking factors near 1 for which `values @ (mass * factors)` equals the totals.
+
+    The result is None if there are no such factors, or if they would leave too few effective rows.
+    """
     norm = np.sqrt(np.square(values) @ mass)
     if (totals[norm == 0] != 0).any():  # the sample has missed a rare level
         return None

@@ -57,7 +57,7 @@ class Rows:
 
     @cached_property
     def rebalanced_information(self) -> Floats:
-        """The same for a fit in which the two classes were made equally common."""
+        """What one case in each row tells a fit in which the two classes are equally weighted."""
         as_event, as_non_event = probabilities(self.logit - self.log_odds)
         p, not_p = probabilities(self.logit)
         mass = p / self.outcomes[0].sum() + not_p / self.outcomes[1].sum()
@@ -74,7 +74,7 @@ class Rows:
 
     @cached_property
     def importance(self) -> Floats:
-        """How many times its share of a subset each row deserves. The mean is 1.
+        """How much to over-sample each row, relative to its share. The weighted mean is 1.
 
         Every row counts for something. The rest goes by information and by leverage, which finds
         the rare indicators and the long tails, and by the risk itself, which the metrics need.

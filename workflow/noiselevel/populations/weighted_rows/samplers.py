@@ -36,7 +36,10 @@ class CountSampler:
 
 
 def _multinomial(rng: np.random.Generator, sizes: Index, shares: Floats) -> Floats:
-    """A row of counts for each size. A few cases are placed one by one, which is quicker."""
+    """Draw a row of multinomial counts for each size, with these shares as the chances.
+
+    A small number of cases is placed one by one, which is quicker.
+    """
     counts, edges = np.empty((len(sizes), len(shares))), np.cumsum(shares)[:-1]
     for row, size in zip(counts, sizes.tolist(), strict=True):
         if size < _FEW_A_ROW * len(shares):
@@ -49,7 +52,7 @@ def _multinomial(rng: np.random.Generator, sizes: Index, shares: Floats) -> Floa
 
 @dataclass(frozen=True, eq=False)
 class StatedRows:
-    """Endless different rows, from a copula and a logistic model."""
+    """A source of new random rows, with predictors from a copula and a logistic true model."""
 
     copula: Copula
     coefficients: Floats

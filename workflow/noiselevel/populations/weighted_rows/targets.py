@@ -17,7 +17,7 @@ _HALVINGS = 26  # which give the factor to eight digits
 
 
 class Targets(NamedTuple):
-    """What a population should have. None leaves it as it is."""
+    """The prevalence, AUC and tested effect to give a population. None sets no target."""
 
     prevalence: float | None = None
     auc: float | None = None
@@ -59,7 +59,10 @@ class Ranking:
         return float(events @ (np.cumsum(others) - others / 2) / (events.sum() * others.sum()))
 
     def factor_for(self, auc: float, prevalence: float) -> float:
-        """The multiple of the score that has this AUC. Ties keep the AUC below 1."""
+        """The factor on the score that gives the true risks this AUC, at this prevalence.
+
+        Ties keep the AUC below 1, and an AUC that is out of reach raises a Refusal.
+        """
         spread = math.sqrt(self.share @ np.square(self.score - self.share @ self.score))
         if auc == 0.5:
             return 0.0

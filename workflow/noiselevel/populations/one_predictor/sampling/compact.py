@@ -85,7 +85,10 @@ class CompactSampler:
         return self.assemble(counts[:, :-1].reshape(count, 2, -1), kept, x, y == 1)
 
     def assemble(self, counts: Floats, kept: Index, x: Floats, y: Mask) -> Points:
-        """Put each sample's nodes first, then its `kept` points, then padding."""
+        """Build samples from the `counts` at the nodes and the single rows (x, y).
+
+        `kept` is each sample's number of single rows. Nodes come first, then rows, then padding.
+        """
         nodes = len(self.nodes)
         all_x, positives, negatives = np.zeros((3, len(kept), nodes + kept.max()))
         filled = np.arange(kept.max()) < kept[:, None]
@@ -170,7 +173,7 @@ def _panel_edges(model: Model, slices: Slices, dense: Mask, tolerance: float) ->
         edges = np.union1d(edges, rule.snap(inner))
 
     def log_factors(x: Floats) -> Floats:
-        """Each class's chance, and the weights in the two losses' scores."""
+        """ln of 1 - p, p, w and w², where w = p(1 - p) and w² weight the two losses' scores."""
         log_not_p, log_p = log_chances(model.true_log_odds(x))
         return np.array([log_not_p, log_p, log_not_p + log_p, 2 * (log_not_p + log_p)])
 

@@ -33,7 +33,7 @@ class NullSampler:
         self._importance = layout.wanted.ravel()[cell] / self._pairs
 
     def draw(self, rng: np.random.Generator, count: int) -> Points:
-        """`count` samples. They share the directions of their pairs, and nothing else."""
+        """Draw `count` samples, which share only the directions in which their pairs are spread."""
         line = self._sampler.draw(rng, count)
         nodes, pairs = len(self._sampler.nodes), len(self._node)
         one, other = self._shared_out(line)
@@ -58,7 +58,10 @@ class NullSampler:
         return Points(design, positives, negatives)
 
     def _shared_out(self, line: Points) -> tuple[Floats, Floats]:
-        """The rows (r, pairs) at the two points of each pair, as even as whole numbers allow."""
+        """Split each node's rows among its pairs of points, as evenly as whole numbers allow.
+
+        Returns the counts (samples, pairs) at the first and at the second point of each pair.
+        """
         at_node = np.where(
             self._label, line.positives[:, self._node], line.negatives[:, self._node]
         )
@@ -66,7 +69,10 @@ class NullSampler:
         return (in_pair // 2).astype(float), (in_pair - in_pair // 2).astype(float)
 
     def _offsets(self, rng: np.random.Generator) -> Floats:
-        """(nulls, pairs): standard normal vectors, with unit covariance in each stretch of X."""
+        """The direction (null predictors, pairs) along which each pair's points are moved apart.
+
+        The directions are standard normal vectors, with unit covariance in each stretch of X.
+        """
         offsets = np.empty((self.null_predictors, len(self._label)))
         for label in np.unique(self._label):
             own = self._label == label
@@ -105,7 +111,7 @@ def _even_normals(rng: np.random.Generator, dimension: int, count: int) -> Float
 
 
 def _whitened(vectors: Floats, importance: Floats) -> Floats:
-    """The vectors, mapped so that each band of them has exactly unit weighted covariance."""
+    """The columns, transformed so that each band of neighbours has unit weighted covariance."""
     total = np.cumsum(importance)
     bands = int(total[-1] // max(_BAND, 4 * len(vectors)))
     if not bands:  # so few pairs are allocated only where no fit has influential rows

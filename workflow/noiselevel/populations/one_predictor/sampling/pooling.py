@@ -35,13 +35,13 @@ class Rows(NamedTuple):
 
     @property
     def balancing_shift(self) -> Floats:
-        """(2, 1): what giving the classes equal weight adds to `other_logit`."""
+        """For each class, what giving the classes equal weight adds to `other_logit`, as (2, 1)."""
         log_total = np.log(self.expected.sum(axis=1, keepdims=True) + TINY)
         return log_total - log_total[::-1]
 
 
 class Layout:
-    """The allocation of points: which rows are kept, and how many `pairs` each node gets.
+    """The plan of a compact sample: which rows are kept singly, and the `pairs` at each node.
 
     `density` is the number of points that each reference line would get in a class by itself.
     """

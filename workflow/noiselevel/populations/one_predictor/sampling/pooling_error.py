@@ -59,7 +59,10 @@ def effective_events(rows: Rows, score: Score) -> float:
 def pooling_error(
     layout: Layout, scores: Iterable[Score], null_predictors: int, cap: float = _CAP
 ) -> float:
-    """The largest relative variance added to any of the scores. `cap` limits each sample's."""
+    """The most variance that pooling adds to any of the scores, as a share of the score's own.
+
+    `cap` limits that share in each sample, before the samples are averaged.
+    """
     return max(_added_variance(layout, score, null_predictors, cap) for score in scores)
 
 
@@ -103,7 +106,7 @@ def _binned(rows: Rows, shift: Floats) -> Rows:
 
 
 def _null_norms(events: float, null_predictors: int) -> Floats:
-    """The median norm of the fitted null coefficients in each stratum."""
+    """The median norm of the fitted null coefficients, in each of the `_STRATA` of samples."""
     rng = np.random.default_rng(0)  # fixed, so that a model always gets the same layout
     seen = rng.poisson(events, _SIZE_DRAWS)
     squares = rng.chisquare(null_predictors, _SIZE_DRAWS) / np.maximum(seen, 1)
