@@ -190,7 +190,10 @@ class LogisticClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 
 def _two_classes(y: Any) -> tuple[NDArray[Any], NDArray[np.intp]]:
-    """The sorted labels, and each row's place among them. scikit-learn looks for these words."""
+    """The sorted labels of `y`, and each row's place among them. More than two are refused.
+
+    scikit-learn's checks look for the words of that refusal.
+    """
     labels = column_or_1d(check_array(y, dtype=None, ensure_2d=False, input_name="y"), warn=True)
     check_classification_targets(labels)
     classes, places = np.unique(labels, return_inverse=True)
@@ -200,7 +203,7 @@ def _two_classes(y: Any) -> tuple[NDArray[Any], NDArray[np.intp]]:
 
 
 def _population_intercept(rows: Rows, coef: Floats, prevalence: float) -> float:
-    """The prior correction of King and Zeng (2001).
+    """The intercept for a population with this prevalence, by King and Zeng's (2001) correction.
 
     It starts from the intercept at which the risks average to the sample's event rate. That is the
     fit's own for maximum likelihood and FLAC, but not for an estimator that rebalances the classes.

@@ -92,7 +92,7 @@ def note_on_redundant(encoder: Encoder, kept: Mask) -> str | None:
 
 
 def encode(X: Any, encoder: Encoder | None, names: list[str]) -> Floats:
-    """The terms of new rows. Without an encoder, they are the columns of numbers of these names."""
+    """The terms' values in new rows. Without an encoder, they are the numeric columns `names`."""
     encoder = encoder or Encoder({name: Variable(name) for name in names}, [*map(Term, names)])
     if isinstance(X, pd.Series) and len(encoder.names) == 1:
         X = X.to_frame(encoder.names[0] if X.name is None else X.name)

@@ -47,7 +47,7 @@ class Terms:
 
 
 class Rows(NamedTuple):
-    """The rows that have some weight."""
+    """The data of one fit as numbers, without the rows whose weight is 0."""
 
     X: Floats  # (rows, terms)
     y: Floats

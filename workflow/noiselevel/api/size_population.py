@@ -20,7 +20,10 @@ def read_rows(
     aims: Sequence[Aim],
     has_n: bool,
 ) -> AssumedRows:
-    """`keys` are those of an entry that were given as arguments, and prevail over its own."""
+    """Build and check the population that `sample_size` simulates, from a file, table or entry.
+
+    `keys` are the entry's keys that were given as arguments, and prevail over its own.
+    """
     own = population if isinstance(population, Mapping) else {"file": population}
     if isinstance(keys.get("predictors"), int):
         raise Refusal(

@@ -98,7 +98,7 @@ def _measure(given: argparse.Namespace) -> None:
 
 @contextmanager
 def _lasting_objects() -> Iterator[None]:
-    """Keep the garbage collector from searching what is made here, then, later and at exit."""
+    """A context whose new objects the garbage collector never searches, which speeds up imports."""
     gc.disable()
     try:
         yield

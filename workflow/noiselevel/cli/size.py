@@ -114,7 +114,10 @@ def add_commands(add: Callable[..., argparse.ArgumentParser]) -> None:
 
 
 def _with_population(arguments: dict[str, Any]) -> dict[str, Any]:
-    """A table's options go into its entry. Without a file, `predictors` is a number."""
+    """The arguments for `sample_size`, with a table's options moved into its `population`.
+
+    Without a file those options are refused, and `predictors` is read as a whole number.
+    """
     keys = {key: arguments.pop(key) for key in _ENTRY_KEYS if key in arguments}
     if "population" in arguments:
         return arguments | {"population": {"file": arguments["population"], **keys}}

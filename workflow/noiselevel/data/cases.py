@@ -18,7 +18,7 @@ from noiselevel.populations.population import Predictions
 
 @dataclass(frozen=True)
 class Cases:
-    """Each row stands for `count` cases, which share an outcome, a weight and a group."""
+    """A sample's rows, each of which stands for `count` cases of one outcome, weight and group."""
 
     y: Mask
     count: Floats
@@ -88,10 +88,10 @@ class Cases:
         return Z95 if self.group is None else float(stdtrit(self.units() - 1, 0.975))
 
     def covariance_of_sum(self, values: Floats) -> Floats:
-        """The covariance of Σ mass · values, for values (d, rows) that average to about 0.
+        """The covariance of the weighted total Σ mass · values, under the sampling design.
 
-        With groups it is the cluster-robust estimate (Liang and Zeger, 1986). `values` is
-        overwritten.
+        `values` has the shape (quantities, rows), must average to about 0, and is overwritten. With
+        groups the estimate is cluster-robust (Liang and Zeger, 1986).
         """
         if self.classes_fixed:
             for rows in (self.y, ~self.y):
@@ -116,7 +116,7 @@ class Cases:
         return Estimate(value, value - self.quantile * error, value + self.quantile * error)
 
     def predictions(self, logit: Floats) -> Predictions:
-        """A logit for each row, in the form that a metric takes."""
+        """The rows' logits and weights of events and non-events, as a metric takes them."""
         return Predictions(logit, self.mass * self.y, self.mass * ~self.y)
 
 
@@ -153,5 +153,5 @@ def one_of_each(ranks: Index) -> Index:
 
 
 def different_rows(pattern: Index, members: Mask) -> Index:
-    """The position of one member with each covariate pattern, in the order of the patterns."""
+    """The position of one row for each covariate pattern, among the rows that `members` marks."""
     return np.flatnonzero(members)[np.unique(pattern[members], return_index=True)[1]]

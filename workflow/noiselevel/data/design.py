@@ -39,13 +39,13 @@ class Design:
 
     @property
     def findings(self) -> list[Finding]:
-        """The redundant terms. A gap's indicator was never asked for, so it is not named."""
+        """A finding that names the redundant terms, if any, except indicators of missing values."""
         names = [term.name for term in self.redundant if not isinstance(term, Gap)]
         return [Finding("redundant", names)] if names else []
 
     @property
     def events(self) -> int:
-        """The cases of the rarer class. Within a group, the copies of a row count once."""
+        """The number of cases in the rarer class. In a group, copies of a row count once."""
         cases = self.cases
         return cases.units(cases.rarer) if cases.group is None else int(cases.rarer.sum())
 

@@ -67,7 +67,7 @@ class Encoder:
     def _matrix(
         self, columns: Mapping[str, Column], evaluated: list[Floats], rows: Index
     ) -> Floats:
-        """The values (rows, terms). Those of a formula's terms come first, already `evaluated`."""
+        """The terms' values (rows, terms). A formula's come first, and are in `evaluated`."""
         X = np.empty((len(self.terms), len(rows)))
         for place, values in enumerate(evaluated):
             X[place] = values[rows]
@@ -122,7 +122,10 @@ def _without_gaps(column: Column, variable: Variable) -> Column:
 
 
 def _filled(columns: Mapping[str, Column], variables: Mapping[str, Variable]) -> pd.DataFrame:
-    """What a formula is evaluated on. It calls a date by its own name, but counts it in days."""
+    """The frame that a formula is evaluated on: the columns, with their missing values filled.
+
+    A column of dates has its original name, but holds days.
+    """
     values = {}
     for key, column in columns.items():
         variable = variables[key]

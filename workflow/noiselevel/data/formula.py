@@ -51,7 +51,7 @@ def columns_in(text: str, outcome: str, others: Sequence[str]) -> list[str]:
 
 
 class Description(NamedTuple):
-    """One column of a formula's matrix, in the fields of a `FormulaTerm`."""
+    """The description of one column of a formula's design matrix, as a `FormulaTerm` holds it."""
 
     variable: str
     label: str
@@ -84,7 +84,10 @@ class FittedFormula:
 
 
 def fit_formula(text: str, outcome: str, frame: pd.DataFrame) -> tuple[FittedFormula, list[Floats]]:
-    """The formula as these rows determine it, and the values of its terms but the intercept."""
+    """Learn a formula's knots, centres and levels from these rows.
+
+    Returns the fitted formula, and the values of each term but the intercept.
+    """
     names = list(frame.columns)
     for typed in columns_in(text, outcome, [""]):  # as in any option, letter case may differ
         for place in places_of(typed, names):
@@ -122,7 +125,7 @@ def _terms(matrix: Any, frame: pd.DataFrame) -> list[tuple[Description, Floats]]
 
 
 def _references(specification: ModelSpec) -> Iterator[tuple[str, str]]:
-    """Each category that has a reference, which is the level that is coded by zeros alone."""
+    """Yield each categorical factor with its reference level, if one is coded by zeros alone."""
     for factor, contrasts in specification.factor_contrasts.items():
         for level, codes in zip(
             contrasts.levels, np.asarray(contrasts.get_coding_matrix()), strict=True
@@ -140,7 +143,7 @@ def _is_basis(factor: Factor) -> bool:
 
 
 def _syntax(factor: Factor) -> ast.AST:
-    """A factor's Python, without the names in backticks."""
+    """The Python syntax tree of a formula's factor, with 0 in place of each name in backticks."""
     return ast.parse(_QUOTED.sub("(0)", factor.expr), mode="eval")
 
 

@@ -98,7 +98,7 @@ class Options:
 
 
 class RiskOptions(Options):
-    """For a table whose `outcome` is a column of risks: that share of a row's cases are events."""
+    """Options for a table whose `outcome` is a risk: the share of a row's cases with an event."""
 
     outcome_is_risk = True
 

@@ -25,7 +25,7 @@ class Term:
 
     @property
     def references(self) -> tuple[tuple[str, str], ...]:
-        """Each category in the term, with the level that the term's own is compared with."""
+        """The (variable, reference level) pair of each category in the term."""
         return () if self.reference is None else ((self.variable, self.reference),)
 
     @property

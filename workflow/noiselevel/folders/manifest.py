@@ -69,7 +69,10 @@ class Manifest:
             stream.write(b"\n" + _line(self.entries[name]))
 
     def save(self, folder: Path | None = None) -> None:
-        """Write every entry whose file exists here, or in a `folder` of drafts that gets it."""
+        """Rewrite the manifest with the entries whose files exist.
+
+        Given a `folder` of drafts, it is written there, and the files in that folder count too.
+        """
         places = (self.folder, folder or self.folder)
         kept = [e for e in self.entries.values() if any((p / e.name).exists() for p in places)]
         draft = places[1] / f"{MANIFEST}.new"
@@ -77,7 +80,10 @@ class Manifest:
         draft.replace(places[1] / MANIFEST)
 
     def clear(self, name: str, replacement: str | None = None) -> None:
-        """Free a name. Its file is set aside, unless it is intact or has the `replacement` hash."""
+        """Remove a file, by deleting it if that loses nothing, and otherwise by setting it aside.
+
+        Nothing is lost if the file is as this command wrote it, or has the hash `replacement`.
+        """
         path = self.folder / name
         with suppress(FileNotFoundError):  # a job that runs beside this one has just freed it
             if self.is_intact(name) or (path.is_file() and file_hash(path) == replacement):
@@ -101,7 +107,7 @@ class Manifest:
 
 
 def _stays_inside(name: str) -> bool:
-    """A folder may come from someone else, so its manifest must not point outside it."""
+    """Whether a path in a manifest stays inside its folder, which may come from someone else."""
     return not Path(name).is_absolute() and ".." not in Path(name).parts
 
 

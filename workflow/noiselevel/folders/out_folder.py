@@ -43,7 +43,10 @@ def _earlier_results(
     other_names: Collection[str],
     newer_names: Collection[str],
 ) -> list[str]:
-    """The files that must make way. It refuses if any other file has one of the names."""
+    """The names of this command's earlier results in the folder, which the new ones replace.
+
+    It refuses if the new results would overwrite the input, or any other file.
+    """
     folder = manifest.folder
 
     def is_source(name: str) -> bool:
@@ -71,7 +74,10 @@ def _earlier_results(
 
 
 def _replace(manifest: Manifest, earlier: list[str], drafts: list[Path], source: str) -> None:
-    """Copy the drafts in beside the earlier files, so that only renames are left to fail."""
+    """Replace the earlier results by the drafts, all or none, and set aside any that were edited.
+
+    The drafts are first copied in beside the earlier files, so that only renames are left to fail.
+    """
     folder = manifest.folder
     with tempfile.TemporaryDirectory(prefix=".noiselevel-new-", dir=folder) as new:
         updated = Manifest(folder, manifest.command)

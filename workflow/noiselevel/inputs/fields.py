@@ -81,7 +81,7 @@ class Named(Strict):
 
 
 class Choices:
-    """A check whose `names` can be read, so that the reference can list them."""
+    """A validator that accepts only one of `names`, which the settings' reference can also list."""
 
     def __init__(self, names: Collection[str]) -> None:
         self.names = names

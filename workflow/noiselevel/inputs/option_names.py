@@ -12,13 +12,13 @@ _FOR_COMMAND = ContextVar("for_command", default=False)
 
 
 def option(keyword: str) -> str:
-    """Such as --odds-ratio under a command, and `odds_ratio` in Python or the settings."""
+    """An option's name for a message: --odds-ratio under a command, and otherwise `odds_ratio`."""
     return f"--{keyword.replace('_', '-')}" if _FOR_COMMAND.get() else f"`{keyword}`"
 
 
 @contextmanager
 def dashed_options() -> Iterator[None]:
-    """Within this, messages are for the user of a command."""
+    """A context in which `option` gives names as they are typed in a command: --odds-ratio."""
     token = _FOR_COMMAND.set(True)
     try:
         yield

@@ -89,7 +89,7 @@ def _gaps_tell(gaps: Mask, cases: Cases) -> bool:
 
 
 def _own_scores(column: Column, cases: Cases) -> Floats:
-    """A column's numbers, or for a category the rate of the rarer class at each row's level."""
+    """One column as a score for each row: its number, or the rarer class's rate at its level."""
     values = as_floats(filled(column))
     if not is_category(column):
         return values
@@ -167,7 +167,10 @@ def outliers_and_forms(table: Table, main: Assessment) -> Iterator[Finding]:
     )
 )
 def drift(table: Table, main: Assessment) -> Iterator[Finding]:
-    """Validate dated rows in time order too, since random folds let a model see the future."""
+    """Yield a finding if the gain is clearly lower when the last quarter by date is held out.
+
+    Random folds let a model see the future, so they can hide a change over time.
+    """
     date = next((c for c in table.columns if c.name in table.dates), None)
     can_be_ordered = table.later is None and table.options.prevalence is None
     can_be_ordered &= table.options.formula is None  # which would still need the date

@@ -8,10 +8,10 @@ COLLAPSED = -2  # λ_opt has collapsed if log10(λ_opt/λ) is below this, as in 
 
 
 def log10_positives_drawn(population: pd.DataFrame, draws: float) -> "pd.Series[float]":
-    """The number of positives that so many Monte Carlo draws expect."""
+    """log10 of the expected number of positives among so many Monte Carlo draws."""
     return population["log10_expected_positives"] + np.log10(draws / population["n"])
 
 
 def log10_positives_kept(population: pd.DataFrame) -> "pd.Series[float]":
-    """The expected number of positives, as a share of the λ_n that the intercept rule aims at."""
+    """log10 of the expected number of positives over the λ_n that the intercept rule aims at."""
     return population["log10_expected_positives"] - np.log10(population["lambda_n"])

@@ -48,7 +48,7 @@ _PREAMBLE = r"""% The path from your document to the results. Define it earlier 
 
 
 def text(plain: str) -> str:
-    """Greek letters, subscripts and powers of ten become mathematics, and the rest stays text."""
+    """Plain text as LaTeX, with Greek letters, subscripts and powers of ten as mathematics."""
     return re.sub(r"(?<!\\)\$\$", "", _TOKEN.sub(_token, plain))
 
 
@@ -110,7 +110,11 @@ def table(
 
 
 def figures(files: Mapping[str, str], captions: Mapping[str, str]) -> str:
-    """A float for each page. `files` has PDFs below results/, and `captions` a paragraph a page."""
+    """LaTeX with a figure environment for each page of each figure.
+
+    By figure, `files` has the PDF's path below results/, and `captions` has a paragraph for each
+    page.
+    """
     blocks = [_PREAMBLE]
     for name, file in files.items():
         for page, caption in enumerate(captions[name].strip().split("\n\n"), start=1):

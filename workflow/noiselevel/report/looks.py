@@ -9,7 +9,10 @@ from noiselevel.report.plots.style import Look, distinct_looks
 def estimator_looks(
     names: Iterable[str], label: Callable[[str], str] = estimator_label
 ) -> dict[str, Look]:
-    """Looks in the registry's order. Pass `loss_label` for losses, which take the same order."""
+    """The colour, marker and label of each estimator, assigned in the registry's order.
+
+    For losses, which take the same order, pass `loss_label`.
+    """
     rank = {name: index for index, name in enumerate(ESTIMATORS)}
     ordered = sorted(dict.fromkeys(names), key=lambda name: rank.get(name, len(rank)))
     return distinct_looks({name: label(name) for name in ordered})

@@ -84,7 +84,7 @@ def times(log10s: Iterable[float], unit: str) -> str:
 
 
 def measured(row: Any, measure: str) -> str:
-    """A performance measure, to the second digit of its Monte Carlo standard error."""
+    """A row's measure as "value ± Monte Carlo standard error", to the error's second digit."""
     value, error = row[measure], row[f"{measure}_mcse"]
     if not 1e-9 * abs(value) < error < math.inf:  # the replicates all agree, or some overflow
         return number(value)
@@ -134,7 +134,7 @@ def counted(count: float, noun: str, plural: str = "") -> str:
 
 
 def sizes_among(count: int, total: int) -> str:
-    """At how many of the sample sizes something is so."""
+    """A phrase such as "at 3 of 5 sample sizes" or "at all 5 sample sizes"."""
     if count < total:
         return f"at {count} of {total} sample sizes"
     few = {1: "at the one sample size", 2: "at both sample sizes"}
@@ -146,7 +146,7 @@ def loss_label(name: str) -> str:
 
 
 def listed(items: Iterable[str], conjunction: str = "and", most: int | None = None) -> str:
-    """Such as "a, b and c", or "a, b and 5 more" if there are over `most` items."""
+    """Join items as "a, b and c", or as "a, b and 5 more" if there are over `most`."""
     items = list(items)
     if most is not None and len(items) > most:
         return f"{', '.join(items[:most])} and {len(items) - most:,} more"
@@ -161,7 +161,7 @@ def quoted_list(names: Iterable[object], most: int = 50) -> str:
 
 
 def named_rows(labels: Iterable[object], most: int = 5) -> str:
-    """Such as "row 7" or "rows 7 and 12", from labels that may repeat."""
+    """A phrase such as "row 7" or "rows 7 and 12", from rows' labels that may repeat."""
     rows = [printable(str(label), 24) for label in dict.fromkeys(labels)]
     return f"{'rows' if rows[1:] else 'row'} {listed(rows, most=most)}"
 

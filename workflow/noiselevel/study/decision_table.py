@@ -1,4 +1,4 @@
-"""thresholds.csv and decision_curves.csv: how well the fits that are ok decide who is at risk."""
+"""thresholds.csv and decision_curves.csv: how well the successful fits flag those at risk."""
 
 from collections.abc import Iterator
 
@@ -21,7 +21,7 @@ _HIGH_RISKS = (0.001, 0.01, 0.1, 0.2, 0.3, 0.4, 0.6, 0.75)  # where a rebalanced
 
 
 def curve_thresholds(prevalence: float) -> Floats:
-    """About 30 round risks: dense around the prevalence, and then sparse to 0.5 and beyond.
+    """About 30 round thresholds of risk: dense around the prevalence, and sparse beyond it.
 
     If events are the commoner class, they mirror those of the non-events' rate.
     """
@@ -32,7 +32,7 @@ def curve_thresholds(prevalence: float) -> Floats:
 
 
 class DecisionTable:
-    """The rows of one estimator at one n.
+    """Averages one estimator's decision measures over its fits at one n, for each threshold.
 
     A model that flags nobody has no PPV, so that mean is over the others, and `share_flagging`
     says what share of the models those are.

@@ -32,7 +32,7 @@ class Plot(NamedTuple):
 
     @property
     def analysis(self) -> str:
-        """The analysis whose tables the figure reads, or noise_level if it reads population."""
+        """The analysis whose tables the figure reads; noise_level for population.csv alone."""
         if set(self.tables) & set(POPULATION_TABLES[1:]):
             return "estimators"
         reading = (name for name, tables in ANALYSES.items() if set(tables) & set(self.tables))
@@ -82,7 +82,7 @@ def study_tables(analyses: Collection[str]) -> list[str]:
 
 
 def file_name(figure: str, scalings: Collection[str]) -> str:
-    """A figure gives way to a scaling of its name, even where file names ignore case."""
+    """A figure's file name, with ".study" added if a scaling has that name in any letter case."""
     return f"{figure}.study" if figure in map(str.lower, scalings) else figure
 
 

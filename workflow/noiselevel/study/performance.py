@@ -45,13 +45,16 @@ def _deviation(values: Floats) -> Measure:
 
 
 def _median(values: Floats) -> Measure:
-    """The median's standard error is read off the width of its 95% interval."""
+    """The median and its standard error, which is read off the width of its 95% interval."""
     median, low, high = median_interval(values, "linear")
     return median, (high - low) / (2 * Z95)
 
 
 def _without_overflow(measure: Callable[[Floats], Measure], values: Floats) -> Measure:
-    """Measure huge values in a larger unit, which is a power of 2 and so changes no digit."""
+    """Apply a performance measure to values that may be huge, without overflow.
+
+    They are measured in a larger unit, which is a power of 2 and so changes no digit.
+    """
     largest = np.max(np.abs(values), initial=0, where=np.isfinite(values))
     unit = 2.0 ** max(math.frexp(largest)[1] - _LARGEST_EXPONENT, 0)
     with np.errstate(invalid="ignore"):  # infinite values have no spread
@@ -69,7 +72,10 @@ def performance(model: Model, loss: Loss | None, fits: Columns) -> Row:
 
 
 def population_performance(population: SizedRowPopulation, loss: Loss | None, fits: Columns) -> Row:
-    """The same for one of the user's populations. Errors are from its true coefficient."""
+    """One row of performance.csv, from an estimator's fits to samples of a user's population.
+
+    Errors are measured from the true coefficient of the tested term.
+    """
     target = float(population.coefficients[1 + population.tested])
     se = asymptotic_se(population.source, population.n, loss)
     row = _row(population, target, se, fits, "risk_error")
@@ -80,7 +86,11 @@ def population_performance(population: SizedRowPopulation, loss: Loss | None, fi
 def _row(
     population: Population, target: float, large_sample_se: float, fits: Columns, *further: str
 ) -> Row:
-    """Shares are of all replicates. Every other measure is conditional on the status ok."""
+    """The performance measures of some fits, each with its Monte Carlo standard error.
+
+    The statuses' shares are of all replicates, and every other measure is over the fits with the
+    status ok. Errors are from `target`. `further` names more columns of `fits` to summarise.
+    """
     ok = fits["status"] == Status.OK
     error, se = fits["theta_hat"][ok] - target, fits["se_theta"][ok]
     conditional = {
@@ -111,7 +121,10 @@ def _row(
 
 
 def _target(model: Model, loss: Loss | None) -> float:
-    """θ if the fitted model is right, and else the estimator's own limit, where that is known."""
+    """The value that errors are measured from: θ under the logit link, else the estimator's limit.
+
+    It is NaN if that large-sample limit is not known.
+    """
     if model.link is LOGIT:
         return float(model.theta)
     line = best_line(model, loss) if loss else None

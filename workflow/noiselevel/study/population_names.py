@@ -8,7 +8,7 @@ from noiselevel.study.outputs import POPULATION_KEY
 
 
 def population_name(case: Mapping[Any, Any], columns: Sequence[str] = POPULATION_KEY) -> str:
-    """Some of a row's leading columns, such as "clinic, prevalence 2%, true AUC 0.78"."""
+    """A population's name from some columns of its row: "clinic, prevalence 2%, true AUC 0.78"."""
     parts = {
         "population": case["population"],
         "prevalence": f"prevalence {_prevalence(case['prevalence'])}",
@@ -26,7 +26,10 @@ def _prevalence(share: float) -> str:
 
 
 def _short(value: float, limit: float) -> str:
-    """Three digits, or more if the user seems to have typed them or three would give the limit."""
+    """A number to three significant digits, or as many more as keep it below `limit`.
+
+    A number that has only four digits keeps them, since the user probably typed it.
+    """
     if float(f"{value:.4g}") == float(f"{value:.12g}"):
         return number(value, 4)
     return number(value, next(d for d in range(3, 17) if float(f"{value:.{d}g}") < limit))

@@ -15,7 +15,10 @@ from noiselevel.study.scenario import Row
 
 
 def population_key(name: str, population: RowPopulation, targets: Targets) -> Row:
-    """The leading columns of its rows. A value that was not given keeps its reliable digits."""
+    """The columns that identify a population in the tables: its name, prevalence and true AUC.
+
+    A prevalence or AUC that the user did not give is computed, and rounded to its reliable digits.
+    """
     return {
         "population": name,
         "prevalence": targets.prevalence or float(f"{population.prevalence:.12g}"),
@@ -41,7 +44,10 @@ def population_values(population: RowPopulation) -> Row:
 
 
 def asymptotic_se(population: RowPopulation, n: int, loss: Loss | None) -> float:
-    """Of θ̂, by the sandwich formula. NaN unless the loss is least at the true coefficients."""
+    """The large-sample standard error of the tested term's coefficient, by the sandwich formula.
+
+    It is NaN unless there is a loss, and that loss is least at the true coefficients.
+    """
     if loss is None or not _is_least_at_truth(population, loss):
         return math.nan
     centre, scale = population.location_and_scale

@@ -24,7 +24,7 @@ class RunningMeans:
 
     @property
     def mean(self) -> Floats:
-        """NaN for fewer than two values, as in performance.csv."""
+        """Each column's mean, or NaN if it has fewer than two values, as in performance.csv."""
         return np.where(self.count > 1, self._mean, np.nan)
 
     @property
@@ -33,7 +33,7 @@ class RunningMeans:
 
     @property
     def mcse_of_share(self) -> Floats:
-        """The binomial error, for values that are all 0 or 1."""
+        """The binomial standard error of each column's mean, for values that are all 0 or 1."""
         return np.sqrt(self._squares) / self._if_several(self.count)
 
     def _if_several(self, values: Floats) -> Floats:

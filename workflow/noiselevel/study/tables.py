@@ -39,7 +39,7 @@ def read_tables(paths: Iterable[Path]) -> Tables:
 
 
 def only(tables: Tables, **values: object) -> Tables:
-    """Narrow every table by those of the columns that it has."""
+    """The tables with only the rows that have these values. A column that one lacks is ignored."""
     return {
         name: select(table, **{column: v for column, v in values.items() if column in table})
         for name, table in tables.items()

@@ -13,7 +13,10 @@ from noiselevel.study.scenario import Row
 
 
 class TermTable:
-    """The rows of one estimator at one n. Coverage and power are those of Wald's 95% interval."""
+    """Gathers each term's bias, RMSE, coverage and power over one estimator's fits at one n.
+
+    Coverage and power are those of Wald's 95% interval.
+    """
 
     def __init__(self, population: RowPopulation) -> None:
         self._terms, self._targets = population.terms, population.coefficients[1:]

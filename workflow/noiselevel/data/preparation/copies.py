@@ -45,14 +45,17 @@ def find_copies(columns: list[Floats], pattern: Index, y: Mask) -> Mask:
 
 
 def is_common(pattern: Index, y: Mask) -> Mask:
-    """Mark the rows of patterns that are far too large for a subject, unless oversampled."""
+    """Mark the rows whose covariate pattern is far too frequent to belong to one subject.
+
+    A pattern is not marked if it occurs only in the class that may have been oversampled.
+    """
     sizes = np.bincount(pattern)
     large = sizes > max(_COMMON * len(y), 10 * np.median(sizes))
     return (large & (np.bincount(pattern, ~_less_varied(pattern, y)) > 0))[pattern]
 
 
 def _less_varied(pattern: Index, y: Mask) -> Mask:
-    """The class with fewer different rows, which was the rarer one before any oversampling."""
+    """Mark the class with fewer covariate patterns, which was the rarer before any oversampling."""
     events, others = (np.count_nonzero(np.bincount(pattern, members)) for members in (y, ~y))
     return y if events <= others else ~y
 

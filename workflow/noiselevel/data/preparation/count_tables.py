@@ -19,7 +19,7 @@ _IMBALANCE = 3  # times as many of one class, which a predictor seldom shows bet
 
 
 def refuse_counts(y: Column, columns: list[Column], suspects: list[Column]) -> None:
-    """Refuse the table if a suspect seems to count the cases of each combination of `columns`."""
+    """Refuse the table if a column of `suspects` seems to count cases, as in a frequency table."""
     suspects = [column for column in suspects if _may_count(column.iloc[:PREVIEW])]
     if not suspects:
         return
@@ -51,7 +51,10 @@ def _may_count(column: Column) -> bool:
 
 
 def _pair_up(cells: "pd.Index[int]", y: Column, listings: int) -> bool:
-    """Whether the classes list much the same combinations, and each only so many times."""
+    """Whether the two classes hold much the same combinations of predictors, as in a count table.
+
+    `cells` identifies each row's combination. A class may list each `listings` times on average.
+    """
     rarer, commoner = sorted((cells[y == value] for value in (0, 1)), key=len)
     is_list = all(len(part) <= listings * part.nunique() for part in (rarer, commoner))
     return is_list and rarer.nunique() > 1 and rarer.isin(commoner).mean() >= _PAIRED

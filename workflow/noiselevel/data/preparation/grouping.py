@@ -50,7 +50,7 @@ class Grouping(NamedTuple):
 def find_groups(
     chosen: Selection, rows: Rows, options: Options
 ) -> tuple[Index | None, list[Finding]]:
-    """A number for the group of each row, or None if the rows are independent."""
+    """The group number of each row, or None if the rows are independent, with the findings."""
     if options.independent:
         return None, []
     if (named := chosen.roles.get("group")) is not None:
@@ -66,7 +66,11 @@ def find_groups(
 
 
 def _repeated_identifier(chosen: Selection, rows: Rows, options: Options) -> Iterator[Grouping]:
-    """An identifier repeats, or a row number repeats together with its row."""
+    """Yield a grouping for each identifier that repeats often enough to matter.
+
+    Unless the column is named as an identifier, the rows of a group must also be equal in every
+    predictor.
+    """
     for labels in (column.iloc[rows.source] for column in chosen.identifiers):
         if not _FEWEST_SUBJECTS <= labels.nunique() < labels.count():
             continue
@@ -81,7 +85,7 @@ def _repeated_identifier(chosen: Selection, rows: Rows, options: Options) -> Ite
 
 
 def _copies(chosen: Selection, rows: Rows, options: Options) -> Iterator[Grouping]:
-    """Rows are equal in every predictor, more often than chance would make them."""
+    """Yield a grouping of rows that are equal in every predictor, if chance cannot explain it."""
     if options.has_counts or not _matters(rows.pattern, rows):
         return
     group = _apart(rows.pattern, ~find_copies(rows.values, rows.pattern, rows.rarer))
@@ -91,7 +95,7 @@ def _copies(chosen: Selection, rows: Rows, options: Options) -> Iterator[Groupin
 
 
 def _partial_copies(chosen: Selection, rows: Rows, options: Options) -> Iterator[Grouping]:
-    """Many rows are equal in most predictors, and share their outcomes, as visits do."""
+    """Yield a grouping if many rows agree in most predictors and in outcome, as visits do."""
     if options.has_counts or options.predictions is not None:
         return
     shared = subject_level_columns(rows.values, rows.pattern, rows.rarer)
@@ -106,7 +110,10 @@ def _partial_copies(chosen: Selection, rows: Rows, options: Options) -> Iterator
 
 
 def _shared_value(chosen: Selection, rows: Rows, options: Options) -> Iterator[Grouping]:
-    """Rows with one value of a number share their outcomes, and those with the next do not."""
+    """Yield a grouping for each numeric column whose equal values mark rows that share outcomes.
+
+    They must share them far more than rows with adjacent values do, as a real effect would not.
+    """
     if options.has_counts or options.predictions is not None:
         return
     # Equal rows agree in every column, so they are no evidence for any one of them.

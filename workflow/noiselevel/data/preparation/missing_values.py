@@ -24,7 +24,10 @@ _ODDS_RATIO, _LEVEL = 1.5, 1e-3
 
 
 def usable_cases(chosen: Selection, options: Options) -> tuple[Index, Mask, Floats, list[Finding]]:
-    """The rows to use that stand for some cases, with their outcomes and counts."""
+    """Choose the rows to analyse. Returns their positions, outcomes and counts, and the findings.
+
+    A row that holds both events and non-events is listed twice, and one with no cases is left out.
+    """
     roles, outcome, labels = chosen.roles, chosen.outcome.to_numpy(), chosen.outcome.index
     sizes = roles.get("counts", roles.get("trials"))
     size = np.ones(len(outcome)) if sizes is None else sizes.to_numpy()
@@ -67,7 +70,12 @@ def _gaps(columns: list[Column]) -> dict[str, Mask]:
 
 
 def _keeps_gaps(options: Options, complete: Floats, known: Floats) -> bool:
-    """Decide from the non-events and the events among the complete rows, and among all."""
+    """Whether to keep the rows that lack a predictor, instead of using the complete cases alone.
+
+    Unless the options decide, they are kept if the complete rows hold under `_MOST` of the cases,
+    of the events or of the rarer class. `complete` and `known` count (non-events, events) in the
+    complete rows, and in all rows whose outcome and sampling design are known.
+    """
     if options.gaps is not None or options.predictions is not None:
         return options.gaps == "keep"
     classes = [1, int(known.argmin())]  # the events, and the non-events too if they are rarer
@@ -81,7 +89,7 @@ def kept_gaps(columns: list[Column]) -> list[Finding]:
 
 
 def filling(column: Column) -> Any:
-    """A typical one of a column's own values, to stand in its gaps."""
+    """The value that fills a column's gaps: its commonest level, or its lower median."""
     if is_category(column):
         return column.mode().iloc[0]
     return column.quantile(0.5, interpolation="lower")
@@ -92,7 +100,12 @@ def filled(column: Column) -> Column:
 
 
 def _rate_differs(counts: Floats, complete: Mask, lost: Mask) -> list[Finding]:
-    """An exact binomial test of the lost rows' event rate. `counts` has events and non-events."""
+    """A finding if the event rate clearly differs between the `lost` and the `complete` rows.
+
+    The odds ratio must exceed `_ODDS_RATIO` in either direction, and a two-sided exact binomial
+    test must reject at `_LEVEL`. Otherwise the list is empty. `counts` has each row's events and
+    non-events.
+    """
     known = ~np.isnan(counts).any(axis=1)
     gone, kept = (counts[rows & known].sum(axis=0) for rows in (lost, complete))
     odds = gone * kept[::-1]

@@ -21,9 +21,11 @@ _MUCH = 0.2  # the share of the cases in the pool, past which it may well hide a
 def pool_rare_levels(
     columns: list[Column], count: Floats
 ) -> tuple[list[Column], dict[str, tuple[str, ...]], list[Finding]]:
-    """Keep each such category's commonest levels, as many as the model has room for.
+    """Pool the rare levels of each category with over `_MANY` levels into one, "(other)".
 
-    Returns the columns, the labels that were pooled in each, and the findings.
+    The commonest levels are kept, as many as the model has room for. A category that looks like an
+    identifier is refused. Returns the columns, the labels that were pooled in each, and the
+    findings.
     """
     widths = np.array([c.nunique() - 1 if is_category(c) else 1 for c in columns])
     for column, width in zip(columns, widths, strict=True):

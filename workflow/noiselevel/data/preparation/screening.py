@@ -32,7 +32,7 @@ WEIGHT = r"weights?|wt|wgt"  # of a row in a survey, or of a body
 
 
 def has_identifiers_name(column: Column) -> bool:
-    """Whether a column is named and filled like an identifier, as a price `index` is not."""
+    """Whether a column has an identifier's name, no decimals and more than a few values."""
     if not is_named(column, f"{ROW_NUMBER}|{IDENTIFIER}"):
         return False
     decimals = (numbers(column.iloc[:PREVIEW]) % 1 > 0).any()
@@ -76,7 +76,10 @@ def refuse_weights(column: Column) -> None:
 
 
 def is_named(column: Column, pattern: str) -> bool:
-    """Match a name's words: `PatientID`, `patient_id` and `Patient.Id` all give "patient id"."""
+    """Whether the words of a column's name, in lower case, match the whole regular expression.
+
+    `PatientID`, `patient_id` and `Patient.Id` all give "patient id".
+    """
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(column.name))
     words = " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
     return re.fullmatch(pattern, words) is not None

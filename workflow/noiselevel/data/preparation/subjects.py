@@ -37,7 +37,11 @@ def share_outcomes(group: Index, rarer: Mask, ordered: bool = False) -> bool:
 
 
 def subject_level_columns(columns: list[Floats], pattern: Index, rarer: Mask) -> list[int]:
-    """The positions of the columns shared by events that agree too well to be unrelated."""
+    """The positions of the columns that seem to be constant within a subject, or an empty list.
+
+    These are the columns shared by pairs of rows of the rarer class that agree too well to be
+    unrelated.
+    """
     rows = different_rows(pattern, rarer)[:_PARTNERS]
     anchors = np.arange(len(rows))[:: 1 + len(rows) // _ANCHORS]
     codes = [dense_ranks(column[rows]) for column in columns]

@@ -43,7 +43,7 @@ def refuse_interpolation(columns: list[Floats], pattern: Index, y: Mask) -> None
 
 
 def _is_continuous(values: Floats) -> bool:
-    """Whether a column can show lines. Rounding hides them, and a coarse grid has its own."""
+    """Whether some values have decimals and most are distinct, so that interpolation would show."""
     return bool((values % 1).any()) and 2 * len(np.unique(values)) > len(values)
 
 
@@ -69,7 +69,10 @@ def _lines(columns: list[Floats], rows: Index, crowding: float) -> int:
 
 
 def _line_through(offsets: Floats) -> Floats | None:
-    """A direction, in several columns, along which some offsets lie at random distances."""
+    """A unit vector along which several offsets lie at uneven distances, or None if there is none.
+
+    `offsets` are the differences (neighbours, columns) between one row and its neighbours.
+    """
     moves = np.count_nonzero(np.square(offsets), axis=1)  # squared, as the lengths will be
     offsets = np.unique(offsets[moves >= _FEWEST_COLUMNS], axis=0)
     length = np.linalg.norm(offsets, axis=1)

@@ -34,7 +34,10 @@ def are_padded_codes(text: Column) -> bool:
 
 
 def refuse_stray_values(text: Column, few_are_labels: bool) -> None:
-    """Refuse text that is mostly numbers or dates, unless a few recur as 0, 1, 2 and 3+ do."""
+    """Refuse a column that could not be parsed, if most of it looks like numbers or dates.
+
+    With `few_are_labels`, a few recurring values such as 0, 1, 2 and 3+ pass as a category.
+    """
     counts = text.value_counts()
     labels = counts.index.to_series()
     dated = labels.str.fullmatch(DATE) & labels.str.contains("[0-9]{4}")

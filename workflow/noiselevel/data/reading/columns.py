@@ -85,7 +85,7 @@ def _cast(text: Column, kind: pa.DataType) -> "Column | None":
 
 
 def _proves_decimal(text: Column, mark: str) -> bool:
-    """Whether some value uses the mark as a thousands separator never would."""
+    """Whether some value has `mark` where a thousands separator could not stand."""
     grouped = rf"[-+]?[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}"
     return any(
         (part.str.contains(mark, regex=False) & ~part.str.fullmatch(grouped)).any()

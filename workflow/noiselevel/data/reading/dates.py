@@ -33,7 +33,7 @@ def in_days(column: Column) -> Column:
 
 
 def as_dates(text: Column, known_order: str | None = None) -> "tuple[Column, list[Finding]] | None":
-    """The times in UTC and how they were read, or None if the column does not hold dates.
+    """Read text as times in UTC. Returns them with any findings, or None if they are not dates.
 
     `known_order` is "day first" or "month first", if earlier rows have shown which it is.
     """

@@ -79,7 +79,7 @@ def _with_times(column: Column, display_format: str, times: _Times) -> Column:
 
 
 def _with_labels(codes: Column, labels: Mapping[object, str]) -> Column:
-    """Replace codes by their labels. If all have one, they are categories in the codes' order."""
+    """Replace a column's codes by their value labels. If all have one, the codes give the order."""
     column = codes.astype("category").cat.as_ordered()
     levels = column.cat.categories.to_series()
     names = levels.map(lambda code: labels.get(code) or None).astype("str")

@@ -80,7 +80,10 @@ def _grouped(labels: Iterable[str], key: Callable[[str], str]) -> list[list[str]
 
 
 def _case_has_meaning(spellings: list[str]) -> bool:
-    """Whether these are genotypes (Aa, AaBb), alleles (A, a) or short symbols (mM, DcE)."""
+    """Whether letter case tells these spellings apart, as in genotypes, alleles or short symbols.
+
+    Examples are Aa and AaBb, A and a, and mM or DcE.
+    """
     letters = "".join(filter(str.isalpha, spellings[0].lower()))
     if re.fullmatch(r"(?:([a-z])\1)+", letters):
         return True

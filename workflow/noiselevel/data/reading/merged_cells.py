@@ -30,14 +30,14 @@ def merges_of(sheet: CalamineSheet, source: IO[bytes]) -> list[Merge]:
 
 
 def fill_down(rows: list[list[Any]], merges: list[Merge]) -> None:
-    """Give each merged cell's value to its rows. Filling across would make a title a header."""
+    """Copy each merged cell's value down its rows. Copying across would make a title a header."""
     for column, top, bottom in merges:
         for row in rows[top + 1 : bottom + 1]:
             row[column] = rows[top][column]
 
 
 def _in_open_document(source: IO[bytes], sheet: str) -> Iterator[Merge]:
-    """calamine reports the merged cells of .xlsx and .xls files only."""
+    """Yield the merged cells of an OpenDocument sheet, which calamine does not report."""
     if not is_zipfile(source):
         return
     with ZipFile(source) as archive:

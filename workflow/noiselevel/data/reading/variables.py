@@ -25,7 +25,7 @@ class Variable:
 def as_variables(
     typed: list[Column], findings: list[Finding]
 ) -> tuple[list[Column], dict[str, Variable]]:
-    """The interpreted columns with their times in days, and each one's variable by its new name."""
+    """The columns with their times turned into days, and the `Variable` of each by its new name."""
     orders = {f.columns[0]: f.details["order"] for f in findings if f.kind == "date_order"}
     columns, variables = [], {}
     for column in typed:

@@ -52,7 +52,10 @@ def read_workbook(source: IO[bytes], outcome: str) -> pd.DataFrame:
 
 
 def _plain(cell: object) -> object:
-    """A cell as a value that would keep its meaning if a stray word turned its column into text."""
+    """A workbook's cell with a whole number as an int, and a duration or time of day in days.
+
+    Such a value keeps its meaning if a stray word turns its column into text.
+    """
     if isinstance(cell, float):
         return int(cell) if cell.is_integer() else cell
     if isinstance(cell, time):

@@ -43,7 +43,12 @@ class Assessment(NamedTuple):
         return self.verdict_for(self.gain)
 
     def verdict_for(self, gain: Estimate) -> str:
-        """Combine the test with a gain, whose interval alone has little power."""
+        """The verdict for a held-out gain: "learned", "no_gain" or "inconclusive".
+
+        "learned" takes a significant test of the predictors and a positive gain. "no_gain" takes a
+        test that is not significant, a fit that is not shrunk and an upper limit below
+        `SMALL_GAIN`.
+        """
         if self.test.p_value < LEVEL:
             return "learned" if gain.value > 0 else "inconclusive"
         # Shrinking draws the gain and its interval to 0, whether or not there is an effect.
@@ -51,7 +56,7 @@ class Assessment(NamedTuple):
 
 
 def trusted_likelihood(design: Design) -> Fitted | None:
-    """Maximum likelihood's fit, or None if the events are too few for it."""
+    """The maximum-likelihood fit, or None with fewer than `EVENTS_A_TERM` events for each slope."""
     has_few_events = design.events < EVENTS_A_TERM * (len(design.terms) - 1)
     return None if has_few_events else fit_likelihood(design)
 

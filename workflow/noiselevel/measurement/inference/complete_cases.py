@@ -18,7 +18,11 @@ from noiselevel.report.wording import quoted_list
 def effects_despite_gaps(
     table: Table, design: Design, likelihood: Fitted, progress: Progress
 ) -> tuple[Effects, list[Finding]]:
-    """The effects, and which rows they come from. `design` and `likelihood` are for every row."""
+    """Estimate the effects from the complete cases if possible, and otherwise from every row.
+
+    Also returns a finding that says which, if any row has a gap. `design` and `likelihood` are for
+    every row.
+    """
     entries, findings, complete = table.options.estimators, [], table.complete
     if not complete.all():
         part = table.take(complete)

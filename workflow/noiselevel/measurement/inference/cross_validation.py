@@ -27,7 +27,7 @@ _MOST_STEPS = 40  # a fold usually takes five from the whole table's fit, and mo
 
 
 class HeldOut(NamedTuple):
-    """The pieces of rows that were held out, with their predictions."""
+    """The held-out cases and their predictions. A piece is those of a row's cases in one fold."""
 
     estimator: str
     cases: Cases
@@ -50,7 +50,7 @@ def no_progress(stage: str) -> None:
 def validate_likelihood(
     points: Points, folds: Folds, start: Floats, progress: Progress = no_progress
 ) -> HeldOut | None:
-    """Maximum likelihood's predictions, or None if a fold has no finite and unique estimate."""
+    """Cross-validate maximum likelihood. Returns None if any fit has no finite, unique estimate."""
 
     def fit(training: Points, near: Floats) -> Floats | None:
         found = descend(total_loss(CROSS_ENTROPY), training, near, max_steps=_MOST_STEPS)

@@ -35,7 +35,11 @@ def estimate_effects(
     entries: Sequence[object] | None,
     progress: Callable[[str], None],
 ) -> Effects:
-    """`likelihood` is the design's maximum-likelihood fit, and `entries` are the estimators."""
+    """Fit each estimator in `entries` and the main fit, and tabulate coefficients and precision.
+
+    `likelihood` is the design's maximum-likelihood fit. It is the main fit if its estimate is
+    finite, and otherwise Firth's is.
+    """
     entries = entries or _DEFAULT_ESTIMATORS
     named = dict(zip(entry_names(entries), entries, strict=True))
     overlap = likelihood.points if likelihood.separated else None

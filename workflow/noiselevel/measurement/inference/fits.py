@@ -49,7 +49,7 @@ class Fitted(NamedTuple):
 
 
 def fit_likelihood(design: Design) -> Fitted:
-    """Maximum likelihood. Under separation, the limits of the coefficients that stay finite."""
+    """Fit by maximum likelihood. Under separation, give the limits of the finite coefficients."""
     points, name = design.points, MAXIMUM_LIKELIHOOD.name
     trial = short_descent(points)
     if (overlap := overlapping(points, trial)) is not points:

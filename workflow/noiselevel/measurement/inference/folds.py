@@ -15,7 +15,7 @@ _MOST_SHUFFLED = 10**6  # cases, beyond which chance alone evens out the folds
 
 
 class Folds(NamedTuple):
-    """The rows' cross-validation folds. A row of several cases may have a piece in each fold."""
+    """The cross-validation folds. A piece is the part of a row's cases that lies in one fold."""
 
     row: Index  # of each piece
     fold: Index  # of each piece
@@ -31,7 +31,7 @@ class Folds(NamedTuple):
         return self._points(design, self.fold != number)
 
     def fitted(self, design: Floats, number: int) -> Points:
-        """The points that one fold adds to the training of the others."""
+        """The points inside one fold, on which the other folds' models are trained."""
         return self._points(design, self.fold == number)
 
     def _points(self, design: Floats, chosen: Mask) -> Points:

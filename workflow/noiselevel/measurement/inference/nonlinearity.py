@@ -66,12 +66,15 @@ def _forms(column: Column) -> list[str]:
 
 
 def _indicators(x: Floats) -> Floats:
-    """The indicators (values - 2, rows) that turn a line in x into a category."""
+    """The indicators that, added to a linear term in x, give each value of x its own effect.
+
+    There is a row for each distinct value but the lowest two, and a column for each element of x.
+    """
     return (np.unique(x)[2:, None] == x).astype(float)
 
 
 def _spline(x: Floats) -> Floats:
-    """The nonlinear basis functions (0 to 2, rows) of a restricted cubic spline in x."""
+    """The nonlinear basis functions of a restricted cubic spline in x, as up to two rows."""
     sample = x[:: 1 + len(x) // 100_000]
     knots = np.unique(np.quantile(sample, _KNOTS, method="nearest"))
     if len(knots) < len(_KNOTS):  # most rows share a value
@@ -91,7 +94,7 @@ _BASES = {"curve": _spline, "category": _indicators}
 
 
 class _ScoreTest:
-    """Tests further terms against a fit, which in Neyman's (1959) version may be shrunk."""
+    """The score test for adding terms to a fit. Neyman's (1959) form allows a shrunk fit."""
 
     def __init__(self, design: Design, logit: Floats) -> None:
         q, not_q = probabilities(logit)

@@ -45,7 +45,10 @@ class Suspect(NamedTuple):
 
 
 def find_outliers(table: Table, main: Assessment) -> tuple[list[Finding], Assessment | None]:
-    """A finding if there are codes or influential outliers, and the assessment without them."""
+    """Look for missing-value codes and influential outliers, and assess the table without them.
+
+    Returns a list of at most one finding, and that assessment, or None if none was made.
+    """
     suspects = _suspects(table, main.design)
     codes = [suspect for suspect in suspects if suspect.is_code]
     if main.gain.value > 1 - _PART:  # then no outlier can be hiding much
@@ -91,7 +94,10 @@ def _suspects(table: Table, design: Design) -> list[Suspect]:
 
 
 def _outlying(values: Floats) -> Mask:
-    """Mark values beyond the central 98% by more than its range: 7 SDs from a normal's mean."""
+    """Mark the values that lie far beyond the central 98%, or past a wide gap at either end.
+
+    Far means by more than the range of that 98%, which is 7 SDs from a normal's mean.
+    """
     if len(values) < _FEWEST_ROWS:
         return np.zeros(len(values), bool)
     few = max(_FEW, math.ceil(_FEW_SHARE * len(values)))
@@ -102,7 +108,10 @@ def _outlying(values: Floats) -> Mask:
 
 
 def _before_gap(ordered: Floats) -> float:
-    """The last value before a block that lies far above the rest, as values in other units do."""
+    """The last sorted value before a wide gap near the top, or infinity if there is no such gap.
+
+    Values that were recorded in other units leave such a gap.
+    """
     top = ordered[-math.ceil(_BLOCK * len(ordered)) - 1 :]
     reach = top[:-1] - ordered[len(ordered) // 100]
     gaps = np.flatnonzero((np.diff(top) > _GAP * reach) & (reach > 0))
@@ -126,7 +135,10 @@ def _matters(main: Assessment, without: Assessment) -> bool:
 
 
 def find_codes(values: Floats) -> Mask:
-    """Mark a customary code or a repeated extreme that stands well apart from the other values."""
+    """Mark the values that look like codes for a missing value, such as -999.
+
+    A code is customary or often repeated, and stands well apart from the other values.
+    """
     distinct, counts = np.unique(values, return_counts=True)
     customary = np.isin(distinct, _CUSTOMARY)
     repeated = counts >= _REPEATED * np.where(customary, 1, np.median(counts))

@@ -20,7 +20,11 @@ _CREDIBLE_EFFICIENCY = 1.5
 def precision_table(
     design: Design, fitted: Fitted, likelihood: Fitted, least_squares: Fitted | None
 ) -> pd.DataFrame:
-    """A row for each slope of the main fit. The other two fits give the observed efficiency."""
+    """The table of each slope's standard error, now and with ten times the events or non-events.
+
+    It also has the efficiency of squared error: as the main fit `fitted` implies it, and as
+    observed by comparing `least_squares` with `likelihood`.
+    """
     points, beta, cases = design.points, fitted.fits.beta, design.cases
     q, not_q = probabilities(points.logit(beta))
     total = points.positives + points.negatives

@@ -25,7 +25,10 @@ class PredictionModel(NamedTuple):
 
 
 def prediction_model(main: Assessment, effects: Effects) -> PredictionModel:
-    """The estimator of the held-out predictions, fitted to every row, or else the main fit."""
+    """The model for new rows: the cross-validated estimator, fitted to every row.
+
+    If no rows could be held out, it is the main fit of `effects`.
+    """
     if main.held_out is None:
         return _without_redundant(effects.design, effects.fitted.beta)
     if main.is_shrunk:

@@ -39,7 +39,10 @@ _COMPARISON = [f"{of}_difference{end}" for of in ("gain", "auc") for end in ("",
 
 
 class Recalibration(NamedTuple):
-    """One column's metrics, and its logits before and after two corrections (Cox, 1958)."""
+    """A column of predictions: its metrics, and its logits before and after recalibration.
+
+    The two corrections are of the intercept alone, and of the intercept and slope (Cox, 1958).
+    """
 
     given: Floats
     metrics: dict[str, float]
@@ -133,7 +136,10 @@ def _recalibrate(cases: Cases, given: Floats) -> Recalibration:
 
 
 def _finite(cases: Cases, logit: Floats) -> Floats:
-    """Replace a prediction of 0 or 1 by odds of 1 in n, or by a value just past the others."""
+    """Make the logits of predictions of 0 or 1 finite, by moving them just past all the others.
+
+    They become odds of at most 1 to n, or at least n to 1, where n is the cases' total weight.
+    """
     finite, edge = np.isfinite(logit), math.log(cases.mass.sum())
     low = np.min(logit - math.log(2), where=finite, initial=-edge)
     return logit.clip(low, np.max(logit + math.log(2), where=finite, initial=edge))
@@ -147,7 +153,10 @@ def _sandwich_error(cases: Cases, design: Floats, fitted: Floats) -> float:
 
 
 def _step(cases: Cases, logit: Floats) -> Floats:
-    """The limit of recalibration under separation: 0 or 1, except where both classes tie."""
+    """The recalibrated logits under separation: the observed log odds at each distinct logit.
+
+    They are infinite, except where both classes tie.
+    """
     rank = dense_ranks(logit)
     events, non_events = (np.bincount(rank, cases.mass * rows) for rows in (cases.y, ~cases.y))
     with np.errstate(divide="ignore"):
@@ -186,7 +195,10 @@ def _placements(predictions: Predictions) -> Floats:
 
 
 def _auc_difference(cases: Cases, placements: Floats) -> Estimate:
-    """The interval of DeLong and others (1988), from the differences of placement values."""
+    """An AUC, or a difference of two, with the interval of DeLong and others (1988).
+
+    `placements` has each row's placement value, or the difference of its two.
+    """
     difference = float(np.average(placements[cases.y], weights=cases.mass[cases.y]))
     influence = (placements - difference) / np.where(cases.y, cases.rate, 1 - cases.rate)
     return cases.interval(difference, cases.error_of_mean(influence))

@@ -29,7 +29,11 @@ def losses_of(cases: Cases, logit: Floats | float, loss: Loss) -> Floats:
 
 
 def score(cases: Cases, logit: Floats, base_logit: float, loss: Loss, optimism: float = 0) -> Score:
-    """The risk and gain, with intervals. `optimism` is how much lower the risk was in sample."""
+    """The mean loss of the logits and their gain over `base_logit`, each with a 95% interval.
+
+    `optimism` is how much lower the mean loss was in sample. It widens the intervals of a
+    case-control sample.
+    """
     at_fit, at_base = losses_of(cases, logit, loss), losses_of(cases, base_logit, loss)
     risk, base = cases.mean(at_fit), cases.mean(at_base)
     if math.isinf(risk):
@@ -74,7 +78,7 @@ def _observed_rate(part: Cases, whole: Cases) -> Estimate:
     events, non_events = part.effective_units(part.y), part.effective_units(~part.y)
 
     def unit(event: bool, count: float) -> float:
-        """The mass of one effective case, which the whole must supply for an absent class."""
+        """One class's weight per effective case in the band, or overall if the band has none."""
         source = part if count else whole
         rows = source.y == event
         return source.mass[rows].sum() / source.effective_units(rows)

@@ -47,7 +47,7 @@ def unit_variance(points: Points) -> Standardised:
 
 
 def fit_ridge(points: Points, penalty: float, start: Floats) -> Floats:
-    """The coefficients (r, k). The objective is strictly convex, so the start only saves time."""
+    """The ridge coefficients (data sets, terms). They are unique, so `start` only saves time."""
 
     def settled(_: Searches, steps: Steps) -> Mask:
         return steps.decrement < _SETTLED
@@ -58,9 +58,11 @@ def fit_ridge(points: Points, penalty: float, start: Floats) -> Floats:
 def tune_ridge(
     folds: Points, held_out: Sequence[int | None], information: float
 ) -> list[tuple[float, Floats]]:
-    """For each fold that is held out, or None, the best penalty for the others and a fit near it.
+    """Choose a ridge penalty for each held-out fold, by cross-validation over the other folds.
 
-    `folds` has one design, with each fold's weights as a data set.
+    Returns each penalty with coefficients near its fit. None in `held_out` holds out no fold.
+    `folds` has one design, with each fold's weights as a data set. The penalties tried are
+    multiples of `information`, the Fisher information about one slope.
     """
     count = len(folds.positives)
     pairs = {

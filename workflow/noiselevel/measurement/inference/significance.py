@@ -37,7 +37,10 @@ class Test(NamedTuple):
 
 
 def test_predictors(design: Design, likelihood: Fitted | None) -> Test:
-    """`likelihood` is maximum likelihood's fit, or None if the events are too few for it."""
+    """Test that no predictor has an effect, by the test that suits the sampling design.
+
+    `likelihood` is the maximum-likelihood fit, or None if the events are too few for it.
+    """
     points, cases = design.points, design.cases
     start = likelihood.beta if likelihood and likelihood.ok else None
     if cases.classes_fixed:  # sampling by outcome leaves the unweighted test exact, and strongest
@@ -67,7 +70,7 @@ def _likelihood_ratio(points: Points, start: Floats | None) -> float:
 
 
 def _permuted_score(points: Points, cases: Cases) -> float:
-    """The share of random choices of the rarer class whose score statistic is as large.
+    """The permutation p-value of the score test that no predictor has an effect.
 
     The statistic is Rao's, with a ridge of terms / cases on the correlations. That vanishes in a
     long table, and in a wide one it keeps the directions that are only noise from taking over.
@@ -88,10 +91,11 @@ def _permuted_score(points: Points, cases: Cases) -> float:
 
 
 def _generalised_score(points: Points, cases: Cases) -> float:
-    """With many units, the score is compared with its sandwich covariance, as Wald's test would be.
+    """The p-value of the generalised score test that no predictor has an effect.
 
-    With few, it is compared with a modelled covariance. The sandwich then only corrects the
-    statistic's distribution, as Rao and Scott (1984) do, and the larger p-value is kept.
+    With many independent units (groups, or else cases), the score is compared with its sandwich
+    covariance. With few, it is compared with a modelled covariance. The sandwich then only corrects
+    the statistic's distribution, as Rao and Scott (1984) do, and the larger p-value is kept.
     """
     centred = unit_variance(points).points.design[0, 1:]
     terms, residual = len(centred), np.where(cases.y, 1 - cases.rate, -cases.rate)
@@ -115,7 +119,10 @@ def _generalised_score(points: Points, cases: Cases) -> float:
 
 
 def _effective_units(cases: Cases, centred: Floats) -> float:
-    """The fewest units of the rarer class that any one term would rest on, were there no effect."""
+    """The least, over the terms, of the effective number of groups or cases of the rarer class.
+
+    It is Kish's size for the term's weighted squares, times the rarer class's share of the units.
+    """
     fewest = math.inf
     for values in centred:
         if cases.group is None:

@@ -1,4 +1,4 @@
-"""The table of thresholds: how well the rule q ≥ t decides, with intervals for the design.
+"""The table of thresholds: how well flagging each risk at or above a threshold does.
 
 Everything in it is a function of three shares: the event rate, the sensitivity and the false
 positive rate. Each share gets Wilson's interval at its effective sample size. Net benefit's
@@ -55,7 +55,10 @@ class _Sizes(NamedTuple):
 def threshold_table(
     cases: Cases, logit: Floats | None, thresholds: Sequence[float] | None = None
 ) -> pd.DataFrame:
-    """A row for each threshold. Without a `logit` for each row, only treat-all has a value."""
+    """The table of sensitivity, specificity, PPV and net benefit at each threshold, with intervals.
+
+    If `logit` is None, only the net benefit of treating everyone has a value.
+    """
     risks = np.unique(np.array(thresholds, float)) if thresholds else default_thresholds(cases.rate)
     found = decide(cases.predictions(np.zeros(len(cases.y)) if logit is None else logit), risks)
     table = pd.DataFrame(np.nan, range(len(risks)), _COLUMNS)
@@ -75,7 +78,10 @@ def threshold_table(
 def _limits(
     cases: Cases, sizes: tuple[_Sizes, _Sizes], flagged: Mask, harm: float
 ) -> list[tuple[float, float]]:
-    """The limits of the four measures. `harm` is that of a false positive, in true positives."""
+    """The 95% limits of sensitivity, specificity, PPV and net benefit for the `flagged` rows.
+
+    `harm` is the cost of a false positive, counted in true positives.
+    """
     shares, low, high, correlation = _three_shares(cases, sizes, flagged)
     rate, sensitivity, false_rate = shares
     # Net benefit is rate · sensitivity - harm · (1 - rate) · false_rate. Each row holds one of its
@@ -117,7 +123,7 @@ def _three_shares(
 
 
 def _least_share(pair: Floats, covariance: Floats) -> float:
-    """The lower limit of a / (a + b), at whose odds w the lower limit of a - w · b is 0."""
+    """The lower confidence limit of a / (a + b), for `pair` = (a, b), by Fieller's method."""
     (aa, ab), (_, bb) = np.outer(pair, pair) - covariance
     if aa <= 0:  # a itself may be 0
         return 0.0

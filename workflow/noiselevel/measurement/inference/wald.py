@@ -33,9 +33,10 @@ def jointly(
 
 
 def _joint_test(cases: Cases, fitted: Fitted, covariance: Floats, contrasts: Floats) -> float:
-    """Under groups this is the adjusted Wald F test of Korn and Graubard (1990).
+    """The p-value of Wald's test that all the contrasts are zero, or NaN if none can be tested.
 
-    A singular sandwich claims to know some contrast exactly. Such contrasts are left untested.
+    Under groups this is the adjusted F test of Korn and Graubard (1990). A singular sandwich claims
+    to know some contrast exactly. Such contrasts are left untested.
     """
     basis = np.linalg.qr((contrasts / np.abs(contrasts).max(axis=1, keepdims=True)).T)[0].T
     sizes, directions = np.linalg.eigh(basis @ fitted.fits.covariance[0] @ basis.T)

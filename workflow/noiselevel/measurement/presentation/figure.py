@@ -145,7 +145,7 @@ def _fitted(coefficients: pd.DataFrame) -> set[str]:
 
 
 def _per_spread(result: "Measurement", estimator: str) -> pd.DataFrame:
-    """One estimator's estimates and limits, for a change in each term by its spread."""
+    """One estimator's estimates and limits per standard deviation, or per 1 for an indicator."""
     rows = select(result.coefficients, estimator=estimator)
     return rows[["estimate", "low", "high"]].mul(result.spreads, axis=0)
 

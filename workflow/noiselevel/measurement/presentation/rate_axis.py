@@ -9,7 +9,10 @@ _SMALLEST_DECIMAL = 1e-5  # past this, every tick is a power of ten
 
 
 def rate_ticks(low: float, high: float) -> dict[float, str]:
-    """Round rates that are far enough apart, all as percentages or all as powers of ten."""
+    """The labels of round rates by their logits, well spaced between the logits `low` and `high`.
+
+    They are all percentages, or all powers of ten if the axis reaches extreme rates.
+    """
     decimal = max(-low, high) < -logit(_SMALLEST_DECIMAL)
     digits = (1, 3, 2, 5, 4) if decimal else (1,)
     ticks = {0.0: "50%" if decimal else "½"} if low < 0 < high else {}

@@ -62,7 +62,10 @@ def write(
     basis: list[Finding],
     thresholds: pd.DataFrame,
 ) -> str:
-    """`findings` are those of the checks, and `basis` says which rows the effects come from."""
+    """The text of a fitted model's summary, with fewer terms shown if it would overflow a screen.
+
+    `findings` are those of the checks, and `basis` says which rows the effects come from.
+    """
     rows = losses.to_dict("records")
     by_kind = groupby(findings, key=lambda found: found.kind)
     remarks = [prose(*map(sentence, of_one_kind)) for _, of_one_kind in by_kind]
@@ -151,7 +154,10 @@ def _loss_table(main: Assessment, rows: list[Row]) -> str:
 
 
 def _predictor(main: Assessment) -> str:
-    """Say where the held-out predictions are not maximum likelihood's."""
+    """A sentence that says why a ridge fit made the predictions, or warns that none are held out.
+
+    It is empty if the held-out predictions are maximum likelihood's.
+    """
     if main.folds is None:
         return "The gain in sample is optimistic, and may be chance."
     if not main.is_shrunk:

@@ -8,7 +8,7 @@ from snakemake_interface_executor_plugins.executors.base import SubmittedJobInfo
 
 
 def cancel_remaining_jobs(workflow: Any) -> None:
-    """For `onerror`, which also follows Ctrl-C.
+    """Cancel every job that is still on the cluster, after an error or a Ctrl-C (`onerror`).
 
     An executor takes the jobs off its list while it asks the scheduler after them, so a Ctrl-C
     in that moment cancels none.
@@ -21,7 +21,7 @@ def cancel_remaining_jobs(workflow: Any) -> None:
 
 
 def _submission(executor: Any, job: Any) -> SubmittedJobInfo | None:
-    """None for a local job."""
+    """The executor's record of a job that it submitted to the cluster, or None for a local job."""
     # The Slurm executor has put the jobs back on its list by now.
     for submission in getattr(executor, "active_jobs", []):
         if submission.job is job:

@@ -92,7 +92,7 @@ def _reachable(*modules: str) -> tuple[list[Path], set[str]]:
 
 
 def step_libraries(step: str) -> set[str]:
-    """The libraries that a step needs. `plot` loads its figure by name, so those count too."""
+    """The libraries that a step imports. For `plot`, they include those of every figure."""
     plots = (SCALING_FIGURE, *STUDY_FIGURES.values(), *POPULATION_FIGURES.values())
     figures = [plot.module for plot in plots]
     return _reachable(f"noiselevel.pipeline.steps.{step}", *(figures if step == "plot" else []))[1]

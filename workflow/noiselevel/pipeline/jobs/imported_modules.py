@@ -15,7 +15,7 @@ _ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}  # a folder with one holds ins
 
 
 def imported_modules(file: Path, folder: Path) -> list[Path]:
-    """Those that the file imports, directly or not, from below the folder or from beside itself."""
+    """The Python files that `file` imports, even indirectly, from below `folder` or its own."""
     file = file.resolve()
     by_name = [_modules_below(root) for root in {folder.resolve(), file.parent}]
     found, waiting = {file}, [file]
@@ -48,7 +48,11 @@ def _modules_below(root: Path) -> dict[str, list[Path]]:
 
 
 def _imported_names(file: Path) -> Iterator[str]:
-    """The imported names with their parent packages, and any that a string names for loading."""
+    """Yield the dotted names that a file imports, with their parent packages.
+
+    Modules that are named in a string, as for `import_module` or by a path to a .py file, count
+    too.
+    """
     try:
         tree = ast.parse(file.read_bytes())
     except (SyntaxError, ValueError):  # loading the estimator reports this, with its line

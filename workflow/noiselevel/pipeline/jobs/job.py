@@ -42,7 +42,7 @@ def job_log(step: str, place: str = "{place}", hash: str = "{hash}") -> str:
 
 
 def call(step: str, arguments: dict[str, Any]) -> str:
-    """What `python -m noiselevel.pipeline.steps` is told to do."""
+    """The JSON that tells `python -m noiselevel.pipeline.steps` a step and its arguments."""
     text = json.dumps({"step": step, "arguments": arguments})
     return text.replace("<", r"\u003c")  # the report puts this inside a script element
 
@@ -71,7 +71,7 @@ class Toolchain:
         )
 
     def precompile(self) -> None:
-        """As pip does on installing. Where Python saves no bytecode, every job would compile."""
+        """Compile the package to bytecode once, so that each job need not compile it again."""
         compileall.compile_dir(self.home / "workflow/noiselevel", quiet=2)
 
     def job(

@@ -36,7 +36,10 @@ class JobList:
     def add_replicates(
         self, place: str, inputs: Sequence[str] = (), nulls: int | None = None, **given: Any
     ) -> Iterator[str]:
-        """The files of fits. Each estimator has its own jobs, so editing one refits no other."""
+        """Plan the jobs that fit each estimator to batches of replicates, and yield their fits.npz.
+
+        Each estimator has its own jobs, so editing one refits no other.
+        """
         for entry in self.settings.estimators:
             step = "replicate_own" if entry.file else "replicate"
             common = given | {"estimator": entry.for_job(self.folder), "seed": self.settings.seed}

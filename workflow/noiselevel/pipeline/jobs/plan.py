@@ -66,7 +66,7 @@ class Plan(JobList):
         return [self._sources[f"tables/{self._tables[name]}"] for name in tables]
 
     def _plan_figures(self) -> None:
-        """An analysis's figures share a job, since loading matplotlib takes longer than drawing."""
+        """Plan one job for each analysis's figures, since matplotlib is slow to load."""
         wanted = self.settings.figures
         self.style = read_style(self.folder / wanted.style) if wanted.style else {}
         style = wanted.model_dump(include={"width", "font_size"}) | {"parameters": self.style}
@@ -131,7 +131,7 @@ class Plan(JobList):
 
     @property
     def published(self) -> list[str]:
-        """The public names, below results/."""
+        """The paths below results/ of the files that a run publishes, except provenance.json."""
         datasets = self.settings.datasets
         return [
             *self._sources,

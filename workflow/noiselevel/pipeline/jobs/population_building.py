@@ -10,7 +10,10 @@ from noiselevel.populations.weighted_rows.targets import Targets
 
 
 def build_population(entry: dict[str, Any], folder: str) -> tuple[RowPopulation, Targets]:
-    """The entry has at most one prevalence and one AUC."""
+    """Build the population of one entry of `populations`, and return it with its targets.
+
+    The entry must have at most one prevalence and one AUC.
+    """
     checked = PopulationEntry.model_validate(entry)
     (targets,) = checked.variants
     return assume(checked, Path(folder)).population(targets), targets

@@ -39,7 +39,10 @@ class PopulationTrials:
         self._workloads: dict[tuple[str, str, int], Workload] = {}
 
     def check(self) -> None:
-        """Try each job that is not done, and give the first cause for each population."""
+        """Refuse the study if an unfinished job of replicates cannot be simulated.
+
+        The error gives the first cause that was found for each population.
+        """
         reasons: dict[str, str] = {}
         for job in self._plan.jobs.values():
             name = job.place.partition("/")[0]
@@ -54,7 +57,7 @@ class PopulationTrials:
             raise SettingsError("\n".join(reasons.values()))
 
     def workload(self, job: Job) -> Workload:
-        """For a job that fits replicates, or a refusal if its estimator cannot be simulated."""
+        """The sizes that decide a fitting job's cost. Refuses an estimator it cannot simulate."""
         (n,), given = job.arguments["sample_sizes"], job.arguments["estimator"]
         if (key := (job.inputs[0], given["name"], n)) not in self._workloads:
             population = self._population(job.inputs[0]).at(n)
@@ -87,7 +90,11 @@ class PopulationTrials:
 
 
 def _estimator(entry: EstimatorEntry, population: Population) -> Estimator:
-    """A user's function is not run here. Unless it says, it takes real rows wherever they exist."""
+    """An entry's estimator for planning, with a stand-in for a user's function, which is not run.
+
+    Unless the entry sets `real_rows`, the stand-in takes real rows if n is small enough to draw
+    them.
+    """
     if not entry.file:
         return build_estimator(entry.model_dump(exclude_none=True))
     real_rows = entry.real_rows

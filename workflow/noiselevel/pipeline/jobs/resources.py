@@ -20,12 +20,12 @@ SNAKEMAKE_MB = 2 * 180 + 15
 
 
 def table_megabytes(file: str) -> float:
-    """Measuring takes 8 times the table's size as a CSV file."""
+    """The memory in MB to measure a table: 8 times its size as CSV, or 0 if the file is absent."""
     return 8 * table_bytes(Path(file)) / 1e6 if os.path.isfile(file) else 0
 
 
 def megabytes(measured: Measured) -> Resource:
-    """Memory: half as much again as the step and Snakemake take, and more on each retry.
+    """A rule's memory request: 1.5 times what the step and Snakemake take, and more on each retry.
 
     A group on one core asks for the most that any of its steps does, so Snakemake counts once.
     """
@@ -33,12 +33,12 @@ def megabytes(measured: Measured) -> Resource:
 
 
 def disk_megabytes(measured: Measured) -> Resource:
-    """Half as much again as was measured, and more on each retry."""
+    """A rule's disk request: 1.5 times what was measured, and more on each retry."""
     return _growing(measured, 1.5)
 
 
 def minutes(measured_seconds: Measured) -> Resource:
-    """Four times what was measured, for slower nodes, and more on each retry."""
+    """A rule's time limit: 4 times what was measured, for slow nodes, and more on each retry."""
     return _growing(measured_seconds, 4 / 60)
 
 
@@ -54,7 +54,10 @@ def keep_to_allocated_cores(workflow: Any) -> None:
 
 
 def lift_local_rate_limit(workflow: Any) -> None:
-    """Snakemake's default limit is never reached, but keeps a timer going for each finished job."""
+    """Turn off Snakemake's limit on the rate of jobs in a local run, if it is 100 a second or more.
+
+    Such a limit is never reached, but keeps a timer going for each finished job.
+    """
     limit = workflow.scheduling_settings.max_jobs_per_timespan
     if workflow.local_exec and limit and limit.max_jobs >= 100 * limit.timespan:
         workflow.scheduler.job_rate_limiter = None

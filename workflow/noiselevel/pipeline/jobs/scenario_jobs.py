@@ -29,7 +29,7 @@ def _plan_population(plan: JobList, scenarios: list[Scenario]) -> None:
 
 
 def _plan_noise_level(plan: JobList, scenarios: list[Scenario]) -> None:
-    """Simulation, estimation and optimisation in turn, for each cell."""
+    """Plan the post's experiment at each n: the steps `simulate`, `estimate` and `optimize`."""
     place, given = _describe(scenarios)
     sampling, search = plan.take("draws", "repeats"), plan.take("seed", "max_evaluations")
     for n in plan.settings.sample_sizes:
@@ -68,7 +68,10 @@ def _describe(scenarios: list[Scenario]) -> tuple[str, dict[str, Any]]:
 
 
 def _at_unit_slope(scenario: Scenario) -> Scenario:
-    """The scenario with |θσ| = 1. The best slope s is the same for all that reduce to one such."""
+    """The scenario with σ = 1 and θ = ±1, which has the same best slope s = θσ as the original.
+
+    θ is -1 only if it was negative and X is not symmetric.
+    """
     growth = scenario.scaling.lambda_power
     falling = scenario.theta < 0 and not scenario.distribution.build().symmetric
     return replace(

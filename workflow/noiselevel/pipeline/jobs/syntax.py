@@ -4,7 +4,7 @@ import ast
 
 
 def outline(node: object) -> str:
-    """Empty fields are left out, since a new version of Python may add some."""
+    """A syntax tree as text, without empty fields, since a new version of Python may add some."""
     if isinstance(node, ast.Name):
         return node.id
     if isinstance(node, ast.Constant):
@@ -24,7 +24,7 @@ def outline(node: object) -> str:
 
 
 def _template(node: ast.AST | None) -> str:
-    """An f-string or a format in one. Versions differ in where they cut its text into pieces."""
+    """An f-string, or a format in one, as text that does not depend on how Python cut it up."""
     if isinstance(node, ast.JoinedStr):
         return "".join(map(_template, node.values))
     if isinstance(node, ast.FormattedValue):

@@ -52,7 +52,7 @@ def adopt_unlisted_results(manifest: Manifest) -> None:
 
 
 def _usual_names(folder: Path) -> set[str]:
-    """The names that any study uses, and those that this folder's last study chose."""
+    """The paths of the results that any study may write, or that the last one here named."""
     scalings, datasets = [], []
     with suppress(OSError, ValueError, LookupError, TypeError):
         settings = json.loads((folder / PROVENANCE).read_bytes())["settings"]

@@ -21,7 +21,7 @@ class Failure(NamedTuple):
 
 
 def failures(results: Path, own_estimators: Collection[str] = ()) -> list[Failure]:
-    """One for each estimator that raised an error, or that never gave an estimate."""
+    """A `Failure` for each estimator that raised an error, or that never gave an estimate."""
     table, by_estimator = results / "tables/performance.csv", defaultdict(list)
     if table.is_file():
         with table.open(newline="", encoding="utf-8") as stream:

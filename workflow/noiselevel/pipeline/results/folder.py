@@ -35,7 +35,7 @@ class ResultsFolder:
 
     @cached_property
     def _sources(self) -> dict[str, str]:
-        """The source that the manifest must give for each public file, if it is current."""
+        """For each published file, the source that the manifest records if it is current."""
         plan = self._plan
         copies = {name: plan.source(name).removeprefix("results/") for name in plan.published}
         return copies | {PROVENANCE: short_hash([self._record, list(copies.values())])}
@@ -75,7 +75,11 @@ class ResultsFolder:
     # The rules call these.
 
     def force_if_outdated(self, name: str, dag: Any) -> None:
-        """Do what --forcerun does. Snakemake has no way for a rule to declare its output stale."""
+        """Force the job that publishes this file to run, as --forcerun does, if it is outdated.
+
+        provenance.json, and any target of the run while provenance.json is current, is forced if
+        any file is outdated. Snakemake has no way for a rule to declare its output stale.
+        """
         outdated, file = self._at_start(), str(self.path / name)
         # A run for one target must not leave an edited file under provenance.json either.
         vouches = name == PROVENANCE or (file in dag.targetfiles and PROVENANCE not in outdated)
@@ -90,7 +94,10 @@ class ResultsFolder:
         return call("publish", common | {"name": name})
 
     def report_category(self, category: str) -> Any:
-        """A function that Snakemake calls only for a report, which must hold no stale file."""
+        """A function that gives a rule's category in the report, and refuses if its file is stale.
+
+        Snakemake calls it only when it makes a report.
+        """
 
         def checked(wildcards: Any) -> str:
             if (name := wildcards.get("name", PROVENANCE)) in self._at_report():
@@ -113,7 +120,10 @@ class ResultsFolder:
     # The Snakefile's handlers call these.
 
     def begin(self, only_touches: bool) -> None:
-        """Withdraw provenance.json, whose presence says that the folder is complete and current."""
+        """Start a run by removing provenance.json, which marks the folder as complete and current.
+
+        Under --touch nothing is removed, and the run is refused if any file is outdated.
+        """
         require_writable(self.path)
         if not only_touches:
             manifest = self._manifest()
@@ -127,7 +137,7 @@ class ResultsFolder:
             )
 
     def finish(self) -> None:
-        """After a run for some targets, leave no file of other settings beside them."""
+        """End a run by removing outdated published files, and the work of superseded jobs."""
         manifest = self._manifest()
         # If provenance.json is there, the `record` step has just checked every file.
         outdated = [] if manifest.is_intact(PROVENANCE) else self._outdated()

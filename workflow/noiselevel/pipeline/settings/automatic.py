@@ -16,7 +16,11 @@ _SMALLEST, _FEWEST_EVENTS, _SIZES = 1000, 20, 5
 
 
 def population_sizes(populations: Iterable[PopulationEntry]) -> list[int]:
-    """Half powers of ten, from the first at which every given prevalence expects a few events."""
+    """The default sample sizes for `populations`: five, half a power of ten apart.
+
+    The first has at least `_SMALLEST` rows, and expects at least `_FEWEST_EVENTS` cases of the
+    rarer class at every given prevalence.
+    """
     rates = [min(rate, 1 - rate) for entry in populations for rate in entry.prevalence or ()]
     least = max(_SMALLEST, _FEWEST_EVENTS / min(rates, default=1))
     first = math.ceil(round(2 * math.log10(least), 9))

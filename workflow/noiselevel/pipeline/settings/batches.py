@@ -27,7 +27,10 @@ class Batch(NamedTuple):
 def batches(
     sample_sizes: Sequence[int], replicates: int, batch_size: int, quick: bool
 ) -> Iterator[Batch]:
-    """Whole blocks of replicates, in order. Raising `replicates` changes only the last range."""
+    """Yield each job's range of replicates and sample sizes. Only `quick` fits share a job among n.
+
+    Ranges are whole blocks of replicates, so raising `replicates` changes only the last one.
+    """
     total = BLOCK * math.ceil(replicates / BLOCK)
     for start in range(0, total, batch_size):
         stop = min(start + batch_size, total)

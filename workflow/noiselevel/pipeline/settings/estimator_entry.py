@@ -38,7 +38,7 @@ class EstimatorEntry(Named):
 
     @property
     def needs(self) -> Needs:
-        """A user's function is not loaded to find out, since that would run the user's code."""
+        """Which parts of a sample decide the fit. A user's file is not run to find out."""
         if self.file:
             return Needs.REAL_ROWS if self.real_rows else Needs.UNKNOWN
         return build_estimator(self.model_dump(exclude_none=True)).needs

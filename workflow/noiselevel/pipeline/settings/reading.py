@@ -9,7 +9,7 @@ from noiselevel.inputs.yaml_files import parse, read_file
 
 
 def read_layers(files: Iterable[Path], assignments: Sequence[str] = ()) -> dict[str, Any]:
-    """Later files override earlier ones, and `key=value` assignments override them all."""
+    """Merge the settings of YAML files, later over earlier, and of `key=value` texts over all."""
     layers, typed = [read_file(Path(file)) for file in files], {}
     for assignment in assignments:
         key, _, text = assignment.partition("=")

@@ -122,7 +122,7 @@ class Settings(Strict):
     @field_validator("populations")
     @classmethod
     def _add_stated_targets(cls, entries: list[PopulationEntry], info: ValidationInfo) -> Any:
-        """A stated file's own prevalences and AUCs decide the jobs, so they are read now."""
+        """Add to each entry the prevalences and AUCs in its file, since they decide the jobs."""
         if (
             len(json.dumps([e.model_dump(mode="json", exclude_none=True) for e in entries]))
             > _MOST_INLINE
@@ -198,7 +198,7 @@ class Settings(Strict):
         return sum(len(self.batches(*pair)) for pair in pairs if "estimators" in self.analyses)
 
     def batches(self, estimator: EstimatorEntry, nulls: int) -> list[Batch]:
-        """A scenario's jobs for an estimator. Several terms or real rows make fits slow."""
+        """The batches of replicates, one for each job, in which an estimator fits one scenario."""
         real_rows = estimator.file or estimator.needs is Needs.NEIGHBOURS
         quick = not (nulls or self.populations or real_rows)
         return list(batches(self.sample_sizes, self.replicates, self.batch_size, quick))

@@ -9,7 +9,7 @@ _BEFORE_COMMENT = re.compile(r'(?:"[^"]*"|[^#])*')  # a # in double quotes is pa
 
 
 def read_style(path: Path) -> dict[str, str]:
-    """Its parameters, as typed."""
+    """The parameters of a matplotlib style file, as text. An invalid one raises a SettingsError."""
     try:
         lines = path.read_text(encoding="utf-8-sig").splitlines()
     except (OSError, ValueError) as error:

@@ -27,7 +27,7 @@ def write_rows(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
 
 
 def _field(value: Any) -> Any:
-    """A name that a spreadsheet would run as a formula gets an apostrophe before it."""
+    """A value for a CSV cell: None for NaN, and an apostrophe before a spreadsheet formula."""
     if isinstance(value, str) and value.startswith(("=", "+", "-", "@")):
         return f"'{value}"
     return value if value == value else None

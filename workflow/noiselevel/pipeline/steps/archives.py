@@ -13,7 +13,7 @@ from noiselevel.study.scenario import KEY, Row
 
 
 def entry(columns: Row, part: str | int) -> str:
-    """The name of one of a model's arrays."""
+    """The name in an archive of one of a scenario's arrays: its key columns and then `part`."""
     return "/".join(map(str, (*(columns[name] for name in KEY), part)))
 
 

@@ -26,7 +26,10 @@ def run(inputs: Files, outputs: Files, scenarios: Scenarios, sample_sizes: list[
 
 
 def _columns(scenario: Scenario, n: int) -> Row:
-    """Of the scaling only λ's growth matters here, and of θ only its sign."""
+    """The columns that identify a row of best_s.csv or se_map.csv, apart from n.
+
+    Of the scaling only λ's growth matters here, and of θ only its sign.
+    """
     key = {name: value for name, value in scenario.key.items() if name not in ("scaling", "theta")}
     return key | {
         "lambda_power": scenario.scaling.lambda_power,

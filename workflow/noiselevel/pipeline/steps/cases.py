@@ -17,7 +17,11 @@ def cases(
     scenarios: Scenarios | None = None,
     null_predictors: Sequence[int] = (),
 ) -> Iterator[tuple[Row, OnePredictor | SizedRowPopulation]]:
-    """Each case with the leading columns of its rows. Without scenarios, a saved one is read."""
+    """Yield each population at each n, after the columns that identify it in the tables.
+
+    The populations are the scenarios' models, or without scenarios the one that is saved in
+    `inputs`.
+    """
     if scenarios:
         for columns, model in models(scenarios, *sample_sizes):
             for nulls in null_predictors:

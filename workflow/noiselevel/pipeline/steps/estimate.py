@@ -1,4 +1,4 @@
-"""Estimate a cell's noise at truth from each of its Monte Carlo samples."""
+"""Write noise_at_truth.csv: the true risks' mean loss on each Monte Carlo sample at one n."""
 
 from noiselevel.numerics.losses import LOSSES
 from noiselevel.pipeline.steps import Files, write_rows

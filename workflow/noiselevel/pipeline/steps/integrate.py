@@ -1,4 +1,8 @@
-"""Integrate a scenario's exact values at every n, and find where the draws run out of positives."""
+"""Write population.csv and horizon.csv for a scenario, by numerical integration.
+
+The first has its exact values at every n. The second has the n at which the Monte Carlo draws
+expect just one positive.
+"""
 
 from noiselevel.pipeline.steps import Files, write_rows
 from noiselevel.populations.one_predictor.exact_values import population_values

@@ -1,4 +1,8 @@
-"""Tabulate the shapes of the losses."""
+"""Write loss_curves.csv and loss_surfaces.csv, which show the shapes of two losses.
+
+The first has one positive's squared error and cross-entropy against its logit. The second has their
+totals on one sample, over a grid of intercepts and slopes.
+"""
 
 from noiselevel.pipeline.steps import Files, write_rows
 from noiselevel.post.experiments.loss_shape import curve_rows, surface_rows

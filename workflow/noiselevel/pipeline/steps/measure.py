@@ -16,7 +16,11 @@ from noiselevel.report.progress_line import ProgressLine
 def run(
     inputs: Files, outputs: Files, file: str, sha256: str, code: dict[str, Any], **options: Any
 ) -> None:
-    """`code` has the hashes of each estimator of the user's own, and of its modules."""
+    """Measure the table in `file`, and refuse if it or an estimator's code changed meanwhile.
+
+    `sha256` is the table's hash. `code` has the hashes of each estimator of the user's own, and of
+    its modules.
+    """
     for name in ALL_FILES:  # a rule's outputs are fixed; those that stay empty are not published
         outputs.named(name).touch()
     try:

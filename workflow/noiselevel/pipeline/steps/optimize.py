@@ -1,4 +1,8 @@
-"""Find a cell's noise level, θ_opt and λ_opt: exactly, on a fixed sample and on fresh draws."""
+"""Write optima.csv and collapse.csv: the noise level, θ_opt and λ_opt of a scenario at one n.
+
+The optimum is found exactly, on fixed samples and on fresh draws. collapse.csv says how often λ_opt
+falls below λ/100.
+"""
 
 from collections.abc import Iterator
 

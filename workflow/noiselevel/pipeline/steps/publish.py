@@ -17,7 +17,10 @@ def run(inputs: Files, outputs: Files, results: str, name: str, source: str) -> 
 
 
 def make_way(manifest: Manifest, name: str, source: str, draft: Path) -> None:
-    """Free a public name for this draft, which is moved there when the step ends."""
+    """Clear a published file's path for its draft, and record the draft in the manifest.
+
+    The draft is moved there when the step ends.
+    """
     sha256 = file_hash(draft)
     manifest.clear(name, replacement=sha256)
     manifest.enter(name, source, sha256)

@@ -17,7 +17,11 @@ from noiselevel.study.outputs import PROVENANCE
 
 
 def run(inputs: Files, outputs: Files, results: str, source: str, record: dict[str, Any]) -> None:
-    """`source` is the hash of the record and of the file that each input should be a copy of."""
+    """Check the published files, remove unwanted ones, and write `record` as provenance.json.
+
+    `source` is the hash of the record and of the file that each input should be a copy of. The step
+    refuses if a file has changed, or if a user's estimator failed on every sample.
+    """
     manifest = Manifest(Path(results), "run")
     names = [path.relative_to(results).as_posix() for path in inputs]
     changed = [name for name in names if not manifest.is_intact(name)]

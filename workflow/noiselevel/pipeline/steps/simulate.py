@@ -1,4 +1,4 @@
-"""Draw a cell's Monte Carlo samples."""
+"""Write samples.npz: the Monte Carlo samples of a scenario at one n, for each intercept rule."""
 
 from collections.abc import Iterator
 

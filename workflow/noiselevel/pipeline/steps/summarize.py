@@ -36,7 +36,10 @@ def run(
     thresholds: list[float] | None = None,
     **which: Any,
 ) -> None:
-    """The inputs include the batches, with each case's in the order of their replicates."""
+    """Write replicates.parquet, performance.csv and a population's further tables from the fits.
+
+    `inputs` must list each case's batches in the order of their replicates.
+    """
     batches = _holders(path for path in inputs if path.name == "fits.npz")
     # Nothing is known of the limit of a user's own estimator, so it need not be loaded.
     limits = {e["name"]: None if "file" in e else build_estimator(e).loss for e in estimators}
@@ -74,7 +77,10 @@ def run(
 def _further_tables(
     population: OnePredictor | SizedRowPopulation, columns: Row, thresholds: list[float] | None
 ) -> dict[str, TermTable | DecisionTable]:
-    """These are found from the fits' coefficients, so that other thresholds need no new fit."""
+    """Empty tables of terms and decisions by file name, for a user's population; otherwise none.
+
+    They are found from the fits' coefficients, so that other thresholds need no new fit.
+    """
     if isinstance(population, OnePredictor):
         return {}
     rate = columns["prevalence"]
@@ -86,7 +92,7 @@ def _further_tables(
 
 
 def _holders(batches: Iterable[Path]) -> dict[str, list[Path]]:
-    """The batches that hold each entry."""
+    """For the name of each array in the .npz files, the files that hold such an array."""
     holders = defaultdict(list)
     for batch in batches:
         with np.load(batch) as archive:
@@ -96,7 +102,7 @@ def _holders(batches: Iterable[Path]) -> dict[str, list[Path]]:
 
 
 def _row_groups(batches: list[Path], name: str, replicates: int) -> Iterator[Columns]:
-    """The fits, in groups that do not depend on the size of the batches."""
+    """Yield the first `replicates` fits under `name`, in groups whose size is not the batches'."""
     waiting: list[NDArray[Any]] = []
     for batch in batches:
         with np.load(batch) as archive:

@@ -21,7 +21,7 @@ def _join_csv(parts: list[Path], whole: Path) -> None:
 
 
 def _join_parquet(parts: list[Path], whole: Path) -> None:
-    """Populations differ in their terms, and a column that a part lacks is null there."""
+    """Join Parquet files into one, with nulls in any column that a part lacks."""
     import pyarrow as pa  # its import takes ten times as long as joining a CSV
     import pyarrow.parquet as pq
 

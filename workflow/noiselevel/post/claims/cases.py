@@ -23,7 +23,7 @@ def labels(cases: Sequence[Case]) -> list[str]:
 
 
 def summarise(cases: Sequence[Case], verdicts: Sequence[str]) -> str:
-    """Each verdict with its cases, or with their number if they are many."""
+    """One line that gives each verdict with the cases that got it, or their number if many."""
     if len(set(verdicts)) == 1:
         return verdicts[0]
     names = {verdict: _names(cases, [v == verdict for v in verdicts]) for verdict in verdicts}

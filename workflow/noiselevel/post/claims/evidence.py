@@ -48,7 +48,7 @@ class Evidence:
 
     @property
     def lam(self) -> str:
-        """The symbol for the number of positives that is aimed at."""
+        """The symbol for the target number of positives: "λ_n" if it changes with n, else "λ"."""
         return "λ_n" if self.scaling.lambda_power else "λ"
 
     def table(self, name: str) -> pd.DataFrame:
@@ -73,7 +73,7 @@ class Evidence:
         return rows
 
     def optimum(self, loss: str) -> pd.DataFrame:
-        """The exact `theta_opt`, `log10_noise_level` and `log10_noise_at_truth`, where known.
+        """A loss's exact `theta_opt`, `log10_noise_level` and `log10_noise_at_truth`, by n.
 
         Under logit, population.csv takes the truth for the optimum, so a search is preferred.
         """
@@ -116,7 +116,7 @@ class Evidence:
 
 
 def for_trend(rows: pd.DataFrame) -> pd.DataFrame:
-    """Drop the sample sizes that are too near the largest to show a trend."""
+    """The rows at the largest n and at half of it or less. Raises Untestable if fewer than two."""
     largest = rows["n"].max()
     apart = rows[(rows["n"] == largest) | (rows["n"] <= largest / 2)]
     if len(apart) < 2:
@@ -127,13 +127,19 @@ def for_trend(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def is_reliable(performance: pd.DataFrame) -> "pd.Series[bool]":
-    """Whether enough samples gave an estimate. The least number and share are judgements."""
+    """For each row of performance.csv, whether at least half of the samples, and 50, gave an RMSE.
+
+    Both thresholds are judgements.
+    """
     enough = (performance["share_ok"] >= 0.5) & (performance["replicates_ok"] >= 50)
     return enough & performance["rmse"].notna()
 
 
 def regime(scaling: Scaling) -> str:
-    """The post's name for a scaling. Slow growth is below (ln n)^0.5, and rapid growth above."""
+    """The post's name for how fast a scaling grows: "constant", "slow" or "rapid", else "other".
+
+    Slow growth is below (ln n)^0.5, and rapid growth above.
+    """
     growth = (scaling.power, scaling.log_power)
     if growth == (0, 0):
         return "constant"
@@ -143,6 +149,9 @@ def regime(scaling: Scaling) -> str:
 
 
 def counterpart(scaling: Scaling, kind: str, among: Iterable[Scaling]) -> Scaling | None:
-    """A scaling of the regime `kind` with as many positives, and if possible the same scale."""
+    """A scaling of the regime `kind` whose λ_n grows alike, and if possible of the same scale.
+
+    It is None if `among` has no such scaling.
+    """
     alike = [s for s in among if regime(s) == kind and s.lambda_power == scaling.lambda_power]
     return min(alike, key=lambda s: (s.scale != scaling.scale, s.scale != 1), default=None)

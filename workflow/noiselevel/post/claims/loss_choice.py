@@ -72,7 +72,10 @@ def _targets(e: Evidence, optima: pd.DataFrame, n: int) -> str:
 
 
 def _in_samples(e: Evidence) -> tuple[bool, str]:
-    """Whether the simulated errors are alike, as far as is known, and what they are."""
+    """Whether the two losses' simulated RMSEs are within a factor of 1.25, and a sentence on them.
+
+    They count as alike if the run cannot compare them.
+    """
     if "performance" not in e.tables:
         return True, "Comparing the losses in samples needs the estimators analysis."
     if needs := e.lacking(*COMPARED_LOSSES):

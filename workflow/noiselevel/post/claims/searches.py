@@ -13,16 +13,17 @@ LEAST_BUDGET = 200  # evaluations, for a search to get far from its start; a jud
 
 
 def may_settle(searches: pd.DataFrame) -> bool:
-    """Whether the budget let these searches get far from where they start."""
+    """Whether some search had at least `LEAST_BUDGET` evaluations, to get far from its start."""
     return bool(searches["evaluations"].max() >= LEAST_BUDGET)
 
 
 def search_errors(
     optima: pd.DataFrame, population: pd.DataFrame, loss: str, least: int
 ) -> pd.DataFrame:
-    """The searches on fresh draws that expect `least` of each class, with their `error` in θ.
+    """The searches on fresh draws, with the absolute `error` of each one's θ_opt.
 
-    The error is from the loss's own exact optimum, which under a wrong link is not θ.
+    Only those whose draws expect at least `least` cases of each class are kept. The error is from
+    the loss's own exact optimum, which under a wrong link is not θ.
     """
     target = f"theta_opt_{loss}"
     exact = population[[*MODEL, target, "log10_expected_positives"]].dropna()
@@ -49,7 +50,7 @@ class PostsMethod:
 
     @property
     def outcome(self) -> str:
-        """What becomes of λ_opt."""
+        """A phrase that says whether λ_opt collapses, and from which n."""
         if self.onset:
             return f"collapses from n = {size(self.onset)}"
         if not self.settles:

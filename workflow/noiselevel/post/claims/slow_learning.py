@@ -68,12 +68,15 @@ def _log10_bias(row: Record) -> float:
 
 
 def _log10_error(row: Record) -> float:
-    """The large-sample root mean squared error about θ."""
+    """log10 of the large-sample root mean squared error of maximum likelihood's estimate of θ."""
     return float(np.logaddexp(2 * LN10 * row[_SE], 2 * LN10 * _log10_bias(row)) / (2 * LN10))
 
 
 def _trend(e: Evidence, rows: pd.DataFrame) -> tuple[bool, str]:
-    """Whether the standard error falls half as fast as 1/σ_n, beyond what more positives give."""
+    """Whether θ's standard error falls at least half as fast as 1/σ_n, and a sentence on its trend.
+
+    The two largest n are compared, after removing the fall that more positives would give.
+    """
     for_fixed_lambda = rows[_SE] + np.log10(rows["lambda_n"]) / 2
     fall = for_fixed_lambda.iloc[-2] - for_fixed_lambda.iloc[-1]
     keeps_pace = fall > max(

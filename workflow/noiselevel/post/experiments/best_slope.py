@@ -32,7 +32,11 @@ def log10_relative_se(model: Model, slope: float) -> float:
 
 
 def best_slope(model: Model, slopes: Floats = _SLOPES[::4], errors: Floats | None = None) -> Row:
-    """The s with the least error: from a grid, then by Brent's method. NaN if there is none."""
+    """The slope s = θσ at which θ's relative standard error is least, as part of a table's row.
+
+    It is found on the grid `slopes`, whose log10 `errors` may be given, and then by Brent's method.
+    It is NaN if the grid has no minimum inside it.
+    """
     if errors is None:
         errors = np.array([log10_relative_se(model, slope) for slope in slopes])
     best, relative_se = math.nan, math.nan

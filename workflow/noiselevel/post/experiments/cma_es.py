@@ -13,7 +13,11 @@ from noiselevel.numerics.arrays import Floats
 
 
 class Searches:
-    """r searches in d dimensions within ±bound, with generations of `size` candidates."""
+    """Several CMA-ES searches that advance together, one from each row of `starts`.
+
+    Each stays within ±`bound`, and tries `size` candidates in a generation. In the shapes below, r
+    is the number of searches and d that of the dimensions.
+    """
 
     def __init__(self, starts: Floats, step: float, bound: Floats, size: int) -> None:
         count, d = starts.shape
@@ -44,7 +48,7 @@ class Searches:
 
     @property
     def means(self) -> Floats:
-        """(r, d): each search's answer."""
+        """Each search's current estimate of the optimum (r, d): its mean, within the bounds."""
         return self._within_bounds(self._mean)
 
     @property
@@ -97,7 +101,7 @@ class Searches:
         )
 
     def _within_bounds(self, free: Floats) -> Floats:
-        """Reflect at the bounds, along a parabola, so that an optimum on one is a smooth one."""
+        """Map unbounded points into the bounds by reflection, rounded so that it stays smooth."""
         margin = (1 + self._bound) / 20
         mirror = self._bound + margin
         folded = np.abs((free - mirror) % (4 * mirror) - 2 * mirror) - mirror

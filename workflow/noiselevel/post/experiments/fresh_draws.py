@@ -87,7 +87,7 @@ class FreshDraws:
         return np.column_stack([model.candidate_intercepts(slope, log_odds), slope])
 
     def _result(self, loss: Loss, point: Floats, generations: int, sample: Points) -> Optimum:
-        """Measure the search's mean on new draws, since the lowest value seen is biased low."""
+        """The `Optimum` at a search's end, on new draws, as the lowest value seen is biased."""
         model, line = self._model, Line(*self._lines(point[None])[0])
         on_bound = bool(np.any(np.abs(point) > 0.98 * _BOUND))
         one_class = not (sample.positives.any() and sample.negatives.any())

@@ -22,7 +22,10 @@ _COMPARED = {loss.name: loss for loss in (SQUARED_ERROR, CROSS_ENTROPY)}
 
 
 def curve_rows() -> Iterator[Row]:
-    """One positive's loss and derivatives, beside SciPy's likelihood for the same outcome."""
+    """The rows of loss_curves.csv: one positive's loss and its derivatives against the logit.
+
+    Each also has SciPy's negative log likelihood for the same outcome.
+    """
     logit = np.linspace(-8, 8, 1601)
     likelihoods = {  # a Gaussian of variance 1/2 makes the factor on squared error 1
         "squared_error": norm.logpdf(1, expit(logit), np.sqrt(0.5)),
@@ -42,7 +45,10 @@ def curve_rows() -> Iterator[Row]:
 
 
 def surface_rows(seed: int) -> Iterator[Row]:
-    """Both losses on a sample chosen because squared error has two clear minima."""
+    """The rows of loss_surfaces.csv: both losses over a grid of intercepts and slopes.
+
+    They are totals on one sample, which is chosen because squared error has two clear minima there.
+    """
     sample, minima = _example(seed)
     pivot, grid = _window(minima, 100)
     places = {
@@ -76,7 +82,10 @@ def _total(sample: Points, lines: Floats, loss: Loss) -> Floats:
 
 
 def _example(seed: int) -> tuple[Points, Floats]:
-    """A sample whose least squared error is not the minimum nearest to maximum likelihood."""
+    """Find a sample on which squared error has two distinct minima, and return it with both lines.
+
+    The global minimum comes first, and then the one that is reached from maximum likelihood.
+    """
     sampler, rng = CompactSampler(EXAMPLE, EXAMPLE.n), EXAMPLE.stream(seed, "landscape")
     while True:
         samples = sampler.draw(rng, _CANDIDATES)

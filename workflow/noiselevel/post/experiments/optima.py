@@ -46,7 +46,7 @@ class Optimum:
 
 
 def log10_true_noise(model: Model, loss: Loss, line: Line | None = None) -> float:
-    """The exact noise of a line or the truth; NaN for a line too extreme for the quadrature."""
+    """log10 of the exact noise of a line, or of the true risks; NaN if the quadrature fails."""
     try:
         return loss.noise_exponent * log_risk(model, loss, line) / LN10
     except QuadratureError:
@@ -54,7 +54,7 @@ def log10_true_noise(model: Model, loss: Loss, line: Line | None = None) -> floa
 
 
 def exact_optimum(model: Model, loss: Loss) -> Optimum:
-    """The least risk in the population, always by a search."""
+    """Search numerically for the logistic line with the least expected loss in the population."""
     at_truth = log10_true_noise(model, loss)
     status, line = search_best_line(model, loss)
     if line is None:
@@ -66,7 +66,7 @@ def exact_optimum(model: Model, loss: Loss) -> Optimum:
 
 
 def sample_optimum(model: Model, sample: Points, loss: Loss) -> Optimum:
-    """The least risk on one sample. Where no line attains it, the level is the infimum."""
+    """The logistic line with the least loss on one sample. If none attains it, only the infimum."""
     fits = ESTIMATORS[loss.name].fit(sample)
     status, line = str(fits.status[0]), Line(*fits.beta[0])
     positives, negatives = int(sample.positives.sum()), int(sample.negatives.sum())
@@ -86,7 +86,7 @@ def sample_optimum(model: Model, sample: Points, loss: Loss) -> Optimum:
 
 
 def _log10_separated_noise(sample: Points, loss: Loss) -> float:
-    """The least noise under separation, where only points tied on the threshold have a loss."""
+    """log10 of the least noise under separation, where only ties at the boundary add loss."""
     x, positives, negatives = sample.x[0], sample.positives[0], sample.negatives[0]
     tied = np.isin(x, np.intersect1d(x[positives > 0], x[negatives > 0]))
     if not tied.any():

@@ -27,7 +27,7 @@ _PANELS = batches("distribution", 12)  # on a page
 
 @paged(Source.cases, intercept_rule="exact")
 def scalings(source: Source) -> Drawing:
-    """How the scaling changes the noise level and the standard error of θ."""
+    """Draw the exact noise level and θ's standard error against n, with a line for each scaling."""
     layout = Layout(source.style, 2 if source.style.wide else 1, source.heading, aspect=0.56)
     for column, label in {LEVEL: "noise level (root MSE)", _SE: STANDARD_ERROR}.items():
         y = exact_scale(label, source["population"], column)
@@ -44,7 +44,7 @@ def scalings(source: Source) -> Drawing:
 
 @paged(lambda source: source.cases("distribution"), _PANELS, intercept_rule="exact")
 def distributions(source: Source) -> Drawing:
-    """Whether a scaling helps to learn θ depends on the distribution of X."""
+    """Draw θ's standard error against n under each scaling, with a panel for each distribution."""
     shown = source.each("distribution")
     rows = math.ceil(len(shown) / source.style.across)
     across = math.ceil(len(shown) / rows)
@@ -75,7 +75,7 @@ def _models_with_lognormal_rule(source: Source) -> Iterator[Source]:
 
 @paged(_models_with_lognormal_rule)
 def intercept_rules(source: Source) -> Drawing:
-    """Where the lognormal formula for κ gives far fewer positives than it aims at."""
+    """Draw the expected positives and the noise level against n, under both intercept rules."""
     population = source["population"]
     log_lambda = np.log10(population["lambda_n"])
     # Both axes stop three decades below the values that λ_n positives would give.
@@ -132,7 +132,7 @@ def _draw_scalings(panel: Panel, source: Source, column: str) -> None:
 
 
 def change(logs: ArrayLike) -> str:
-    """What a quantity does from the least n to the greatest, from its logarithms."""
+    """A phrase such as "falls from 3 to 0.2", from a quantity's log10 values in the order of n."""
     values = np.asarray(logs, dtype=float)
     first, last = from_log10(values[0]), from_log10(values[-1])
     if np.isnan(values[[0, -1]]).any() and len(values) > 1:
@@ -144,7 +144,7 @@ def change(logs: ArrayLike) -> str:
 
 
 def changes(source: Source, column: str) -> str:
-    """What a column of population.csv does over the sample sizes, under each scaling."""
+    """A phrase on how a log10 column of population.csv changes with n, under each scaling."""
     rows = source["population"].groupby("scaling", sort=False)[column]
     return words.named({name: change(logs) for name, logs in rows})
 

@@ -145,7 +145,11 @@ def lost_positives(source: Source) -> str:
 
 
 def outcomes(source: Source, method: str) -> pd.DataFrame:
-    """For each scaling and n, whether the exact optimum is the truth and the median collapses."""
+    """A row of three flags for each scaling and n, which the captions count.
+
+    `true` says that the exact optimum is the truth, `collapsed` that the median Monte Carlo λ_opt
+    is below λ/100, and `shaded` that the draws expect at most one positive.
+    """
     parts = []
     for own in source.each("scaling").values():
         population, exact = own["population"].set_index("n"), exact_optima(own)
@@ -160,7 +164,7 @@ def outcomes(source: Source, method: str) -> pd.DataFrame:
 
 
 def findings(source: Source, method: str) -> str:
-    """Whether the exact optimum is the truth, and where the Monte Carlo one collapses."""
+    """Sentences on whether the exact optimum is the truth, and where the sampled one collapses."""
     cells = outcomes(source, method)
     if cells["true"].all():
         exactly = "is the truth at every n"

@@ -34,7 +34,7 @@ _USUAL_RANGE = 10  # of the contours above a lone minimum, in log likelihood; a 
 
 @paged()
 def convexity(source: Source) -> Drawing:
-    """Squared error through a sigmoid is not convex in the logit."""
+    """Draw one positive's loss and its two derivatives against the logit, shaded where concave."""
     curves, wide = source["loss_curves"], source.style.wide
     looks = estimator_looks(curves["loss"], loss_label)
     for look, dash in zip(looks.values(), cycle(["--", "-", "-."])):
@@ -69,7 +69,7 @@ def convexity(source: Source) -> Drawing:
 
 @paged()
 def minima(source: Source) -> Drawing:
-    """On one sample, squared error has several minima."""
+    """Draw each loss over the slope and logit, on a sample where squared error has two minima."""
     table = source["loss_surfaces"]
     table = table.assign(value=table["value"] - table.groupby("loss")["value"].transform("min"))
     n, positives, pivot = table[["n", "positives", "pivot"]].iloc[0]

@@ -75,7 +75,7 @@ def one_scaling(source: Source) -> Drawing:
 
 @paged(Source.side_by_side, intercept_rule="lognormal", loss="squared_error")
 def fixed_samples(source: Source) -> Drawing:
-    """The experiment with one fixed sample in place of fresh draws."""
+    """Draw the noise level, λ_opt and θ_opt against n, as found on fixed Monte Carlo samples."""
     layout, columns = scaling_columns(source, experiment.scales(source), aspect=0.55, tallest=10)
     for own, panels in columns:
         experiment.draw(panels, own, "fixed_sample")

@@ -15,7 +15,7 @@ from noiselevel.study.figures.statuses import status_bars
 
 @paged(Source.side_by_side, intercept_rule="lognormal", loss="squared_error")
 def searches(source: Source) -> Drawing:
-    """The share of the searches that ended with each status."""
+    """Draw stacked bars of the share of the Monte Carlo searches that ended with each status."""
     table = source["optima"].set_index(["scaling", "n"])
     rows = {
         str(method).replace("_", " "): pd.get_dummies(own["status"]).groupby(level=[0, 1]).mean()
@@ -38,7 +38,7 @@ def _chance_of_none(population: pd.DataFrame, draws: int) -> Floats:
 
 @paged(Source.side_by_side, intercept_rule="lognormal")
 def collapse(source: Source) -> Drawing:
-    """More draws put off the collapse of λ_opt to a larger n."""
+    """Draw the share of samples on which λ_opt is below λ/100 against n, by the number of draws."""
     table = source["collapse"]
     sizes = table["draws"].unique().tolist()
     looks = distinct_looks({m: f"${words.math_number(m)}$ draws" for m in sizes})

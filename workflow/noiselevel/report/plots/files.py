@@ -40,7 +40,10 @@ class _Vector(NamedTuple):
 
 
 def save_pages(pages: Sequence[Page], style: Style, files: Mapping[str, Path]) -> list[str]:
-    """Draw and save the pages, and return their captions. `files` is by format, and has png."""
+    """Draw and save the pages, and return their captions.
+
+    `files` has a path for each format, and must include png.
+    """
     captions, pictures = [], []
     vectors: dict[str, list[_Vector]] = {name: [] for name in _STACKERS if name in files}
     with style.applied(), ExitStack() as stack:
@@ -78,7 +81,7 @@ def drawn(draw: Callable[[], Figure]) -> Figure:
 
 
 def save(draw: Callable[[], Figure], pdf: Path, png: Path) -> None:
-    """Save the page that `drawn` gives."""
+    """Draw one page in the default style, and save it as a PDF and a PNG."""
     save_pages([lambda: Drawing(drawn(draw), "")], Style(), {"pdf": pdf, "png": png})
 
 

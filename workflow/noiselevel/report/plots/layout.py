@@ -36,7 +36,10 @@ class Layout:
     def __init__(
         self, style: Style, across: int, heading: str = "", aspect: float = 0.7, tallest: float = 13
     ) -> None:
-        """A panel's height is `aspect` times its width, and at most `tallest` font sizes."""
+        """Start a page with `across` panels in a row.
+
+        A panel's height is `aspect` times its width, and at most `tallest` font sizes.
+        """
         self._style, self._across, self._heading = style, across, heading
         self.figure = StyledFigure(figsize=(style.width, _DRAFT_HEIGHT), dpi=style.renderer.dpi)
         self.figure.style = style
@@ -111,7 +114,7 @@ class Layout:
             panel.ax.set_subplotspec(grid[index])
 
     def _label_y_axes(self, grid: GridSpec) -> None:
-        """A panel does not repeat the numbers, or the label, of the panel on its left."""
+        """Set each panel's y ticks and label, without repeating those of the panel on its left."""
         self._place(grid)
         most = max(3, min(7, int(self._height / (_Y_TICK * self._style.em)) + 1))
         for index, panel in enumerate(self._panels):
@@ -125,7 +128,7 @@ class Layout:
         self.figure.align_ylabels([panel.ax for panel in self._panels if panel.ax.get_ylabel()])
 
     def _label_x_axes(self, width: float) -> None:
-        """A panel does not repeat the x axis of the panel below it."""
+        """Set each panel's x ticks and label, without repeating those of the panel below it."""
         most = {x: self._most_x_ticks(x, width) for x in {panel.x for panel in self._panels}}
         below = [panel.x for panel in self._panels[self._across :]] + [None] * self._across
         for panel, x_below in zip(self._panels, below, strict=False):
@@ -148,7 +151,7 @@ class Layout:
         return 2
 
     def _set_titles(self, width: float) -> None:
-        """If one title is too wide, all of them break after their colon, and so look alike."""
+        """Give each panel its letter and title. If one is too wide, all break after their colon."""
         font, room = FontProperties(size=rcParams["axes.titlesize"]), width + 0.3 * self._style.em
         pad = rcParams["axes.titlepad"] - 0.25 * font.get_size()  # that pad is to the baseline
         titles = [panel.title for panel in self._panels]
@@ -164,7 +167,7 @@ class Layout:
             panel.ax.set_title(padded, loc="left", y=1, va="bottom", pad=pad, linespacing=_LINE)
 
     def _add_legend(self, entries: Iterable[Look | Artist]) -> float:
-        """Returns the legend's height in inches."""
+        """Add the legend below the panels, and return its height in inches."""
         style, font = self._style, FontProperties(size=rcParams["legend.fontsize"])
         handles = [key(**entry) if isinstance(entry, dict) else entry for entry in entries]
         for handle in handles:

@@ -41,7 +41,7 @@ class Panel:
         self._markers(x[beyond], y[beyond], look)
 
     def points(self, x: ArrayLike, y: ArrayLike, shift: float = 0, **look: Any) -> None:
-        """`shift` moves the markers to the right by so many points, to keep series apart."""
+        """Draw markers, moved to the right by `shift` points to keep series apart."""
         self._markers(x, y, self._zoomed(look) | {"transform": self._shifted(shift)})
 
     def joining_line(self, x: ArrayLike, y: ArrayLike, shift: float, **look: Any) -> None:
@@ -97,7 +97,7 @@ class Panel:
 
 
 def _pale(color: str) -> str:
-    """EPS has no transparency, so the colour is mixed with white."""
+    """The colour mixed with white, in place of transparency, which EPS lacks."""
     red, green, blue = (0.35 + 0.65 * part for part in to_rgb(color))
     return to_hex((red, green, blue))
 

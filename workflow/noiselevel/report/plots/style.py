@@ -133,7 +133,7 @@ def colour(index: int) -> str:
 
 
 def distinct_looks(labels: Mapping[Any, str]) -> dict[Any, Look]:
-    """A look for each key. Six colours and seven markers pair up differently for 42 keys."""
+    """A colour, marker and label for each key. By default, 42 keys can all look different."""
     return {
         name: {"color": colour(index), "marker": marker, "label": label}
         for index, ((name, label), marker) in enumerate(zip(labels.items(), cycle("osDPX*p")))

@@ -45,7 +45,10 @@ def _stacked(source: Source) -> Iterator[Source]:
 
 
 def _error_cases(source: Source) -> Iterator[Source]:
-    """If λ grows with n, the second row shows λ_n × MSE, so each distribution has its own page."""
+    """Divide the figure `error` into pages, with one for each distribution if λ grows with n.
+
+    The second row of panels then shows λ_n × MSE, and so cannot show another distribution.
+    """
     return source.side_by_side() if _lambda_grows(source) else _stacked(source)
 
 
@@ -104,7 +107,10 @@ def _without_intervals(source: Source) -> list[str]:
 
 
 def _coverage_cases(source: Source) -> Iterator[Source]:
-    """Leave out the estimators without intervals. If none has any, the empty panels say so."""
+    """Divide the figure `coverage` into pages, without the estimators that have no intervals.
+
+    If none has any, all are kept, and the empty panels say so.
+    """
     kept = list(set(source.values("estimator")) - set(_without_intervals(source)))
     return _stacked(source.among("estimator", kept) if kept else source)
 

@@ -132,7 +132,7 @@ def _changes(fewest: pd.DataFrame, most: pd.DataFrame, measure: Measure) -> str:
 
 
 def _page(source: Source, series: Series, opening: str, *findings: str) -> Drawing:
-    """Draw some of one model's rows. The pages of a model share their scales."""
+    """Draw a page that compares estimators on one model. A model's pages share their scales."""
     table, names = source["performance"], source.values("estimator")
     whole_model = select(source.study["performance"], **table[MODEL].iloc[0])
     layout = Layout(source.style, 4 if source.style.wide else 2, source.heading)
@@ -151,7 +151,7 @@ def _page(source: Source, series: Series, opening: str, *findings: str) -> Drawi
 
 
 def _stripe(panel: Panel, rows: int) -> None:
-    """Bands lead the eye from a name across the panels."""
+    """Shade every other row of a panel, to lead the eye from a name across the panels."""
     for row in range(0, rows, 2):
         panel.ax.axhspan(row - 0.5, row + 0.5, color=SHADE, lw=0, zorder=0)
     panel.ax.tick_params(axis="y", length=0)

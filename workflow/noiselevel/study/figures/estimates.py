@@ -22,7 +22,7 @@ def listing(estimators: Iterable[str]) -> str:
 
 
 def by_null_predictors(source: Source) -> Iterator[Source]:
-    """A source for each number of null predictors, which heads the page unless the run has none."""
+    """Divide the source by the number of null predictors, with a heading unless all are 0."""
     counts = sorted(source.values("null_predictors"))
     for count in counts:
         heading = counted(count, "null predictor") if any(counts) else ""

@@ -26,7 +26,10 @@ class Measure(NamedTuple):
     log: bool = False
 
     def intervals(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Add the columns `low`, `value` and `high`, as logarithms if the axis is logarithmic."""
+        """The table with this measure as `value`, and its 95% limits as `low` and `high`.
+
+        All three are base-10 logarithms if the axis is logarithmic.
+        """
         value, half = table[self.column], Z95 * table[f"{self.column}_mcse"]
         if self.log:
             with np.errstate(divide="ignore"):
@@ -42,7 +45,7 @@ class Measure(NamedTuple):
         return model[f"{metric.name}_at_truth"] if metric.ideal is None else metric.ideal
 
     def scale(self, table: pd.DataFrame) -> Scale:
-        """The axis. If linear, it holds every value and the bars that rest on most samples."""
+        """The measure's axis. If linear, it spans all values and the bars of mostly ok fits."""
         marks = self.intervals(table)
         values = finite([marks["value"]])
         if self.log:
@@ -57,7 +60,7 @@ class Measure(NamedTuple):
 
 
 def _summary(statistic: str, metric: definitions.Metric, title: str, least_range: float) -> Measure:
-    """The mean or median of a metric. Its axis does not repeat the word in its panel's title."""
+    """The `Measure` for the mean or the median of a metric over the replicates."""
     column = metric.name if statistic == "mean" else f"{statistic}_{metric.name}"
     name = f"{statistic} {metric.label}"
     return Measure(column, title, name.replace(f"{title} ", ""), name, least_range, metric)

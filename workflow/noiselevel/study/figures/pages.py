@@ -28,7 +28,7 @@ from noiselevel.study.tables import Tables, only
 
 @dataclass(frozen=True)
 class Source:
-    """The tables, narrowed to what a figure or a page shows. They always include population."""
+    """A study's tables, narrowed to what a figure or a page shows. `population` is always one."""
 
     tables: Tables
     study: Tables  # before any narrowing, for what must be alike on several pages
@@ -71,7 +71,10 @@ class Source:
         return replace(self, tables={name: narrow(table) for name, table in self.tables.items()})
 
     def cases(self, *compared: str) -> Iterator[Self]:
-        """Group the scenarios that differ only in scaling, intercept rule and `compared`."""
+        """Yield a source for each set of scenarios that can share a page.
+
+        They differ only in scaling, intercept rule and the columns named in `compared`.
+        """
         columns = [name for name in KEY if name not in ("scaling", "calibration", *compared)]
         found = self["population"][columns].drop_duplicates()
         varying = [name for name in columns if found[name].nunique() > 1]
@@ -80,7 +83,7 @@ class Source:
             yield self.only(**values).headed(*(words.setting_label(c, values[c]) for c in varying))
 
     def side_by_side(self, *compared: str) -> Iterator["Source"]:
-        """The groups of `cases`, cut again where their scalings do not fit across the page."""
+        """Yield the sources of `cases`, split again if their scalings do not fit on a page."""
         for case in self.cases(*compared):
             yield from batches("scaling", self.style.across)(case)
 
@@ -126,7 +129,7 @@ def batches(column: str, most: int) -> Division:
 def paged(
     *divisions: Division, intercept_rule: str | None = None, **values: object
 ) -> Callable[[Callable[[Source], Drawing]], Callable[[Source], list[Page]]]:
-    """Make a figure of a function that draws one page.
+    """A decorator that turns a function that draws one page into one that lists a figure's pages.
 
     The tables are narrowed to these values, and to the intercept rule that is preferred. Each
     division then cuts up the parts that the one before it left, and each final part is a page.

@@ -45,7 +45,7 @@ def statuses(source: Source) -> Drawing:
 
 
 def status_shares(performance: pd.DataFrame) -> pd.DataFrame:
-    """The columns of shares, each under its status's name."""
+    """The columns of performance.csv with each status's share of fits, named by the status."""
     shares = performance.filter(regex="^share_(?!.*_mcse$)")
     return shares.rename(columns=lambda column: column.removeprefix("share_"))
 

@@ -22,14 +22,14 @@ def number(value: float) -> str:
 
 
 def given(value: float) -> str:
-    """A setting, with all its digits."""
+    """A setting's value as plain text, with all its digits."""
     short = number(value)
     exact = float(short.replace("−", "-")) == value
     return short if exact else f"{value:.15g}".replace("-", "−", int(value < 0))
 
 
 def math_number(value: float) -> str:
-    """A setting, for use between dollar signs."""
+    """A number as matplotlib's mathematics, for use between dollar signs."""
     round_number = abs(value) >= 1000 and float(f"{value:.0e}") == value
     digits, _, power = format(value, ".0e" if round_number else ".8g").partition("e")
     if not power:

@@ -106,7 +106,7 @@ def _ideals(measure: Measure, table: pd.DataFrame) -> list[float]:
 
 
 def _scale(measure: Measure, table: pd.DataFrame) -> Scale:
-    """The axis holds the values that rest on most of their samples, if there are any."""
+    """A measure's axis, which spans the values for which most samples gave an estimate, if any."""
     marks = measure.intervals(table)
     if (is_firm := marks["share_ok"] >= estimates.FEW).any():
         marks = marks[is_firm]
@@ -130,7 +130,10 @@ def _draw(panel: Panel, marks: pd.DataFrame, looks: dict[str, Look]) -> None:
 
 
 def _finding(source: Source, measure: Measure) -> str:
-    """The range over the estimators in the first column, at the least and the greatest n."""
+    """A caption's sentence with the measure's range over the estimators, at the least and most n.
+
+    It describes the page's first column of panels.
+    """
     known = panels.columns(source)[0]["performance"].dropna(subset=measure.column)
     if known.empty:
         return ""

@@ -89,7 +89,7 @@ def _threshold_axis(case: Source) -> Scale:
 
 
 def _draw(panel: Panel, case: Source, values: pd.Series) -> None:
-    """Estimators take turns to have a marker, so that curves that coincide all show."""
+    """Draw each estimator's values against the threshold, with staggered markers."""
     curves, looks = case["decision_curves"].assign(value=values), panels.looks(case)
     panels.mark_if_empty(panel, case)
     for turn, (name, look) in enumerate(looks.items()):

@@ -45,7 +45,7 @@ def side_by_side(source: Source) -> Iterator[Source]:
 
 
 def _shared(source: Source) -> list[str]:
-    """The leading columns that have one value on this page, and so belong in its heading."""
+    """The columns of `POPULATION_KEY` that have one value on this page, and so head it."""
     return [column for column in POPULATION_KEY if len(source.values(column)) == 1]
 
 

@@ -20,7 +20,7 @@ class _Sizes(Scale):
 
 
 def size_axis(sizes: Sequence[int]) -> Scale:
-    """Its ticks are at the sizes that were simulated."""
+    """A logarithmic axis of sample sizes, with its ticks at the sizes that were simulated."""
     usual = n_scale(sizes)
     return _Sizes(usual.label, usual.low, usual.high, log=True, sizes=tuple(sorted(sizes)))
 
