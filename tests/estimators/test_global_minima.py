@@ -141,3 +141,23 @@ def test_firth_searches_past_a_repeated_outlier_but_not_a_rare_level(
     ours = hard_fits.firth_value(X, y, logits(fit(X, y, "firth"), X))
     assert search.called == is_searched
     assert ours <= hard_fits.firth_from_starts(X, y, count=8) + 1e-6
+
+
+@pytest.mark.parametrize("events_a_term", [1, 10])
+@pytest.mark.parametrize(
+    ("rows", "terms", "error"),
+    [(200, 5, 1e-10), (1000, 10, 1e-5), (400, 30, 1e-5), (3000, 40, 1e-5)],
+)
+def test_firths_fit_solves_the_modified_score_equations(rows, terms, error, events_a_term):
+    """The sizes have a cheap, a costly and an unaffordable exact Hessian."""
+    rng = np.random.default_rng(rows)
+    X = rng.standard_normal((rows, terms))
+    X[:, ::2] = X[:, ::2] > 1.5
+    rate = min(events_a_term * terms / rows, 0.3)
+    y = rng.random(rows) < expit(np.log(rate) + X.sum(axis=1) / np.sqrt(terms))
+
+    design, p = np.column_stack([np.ones(rows), X]), expit(logits(fit(X, y, "firth"), X))
+    covariance = np.linalg.inv(design.T * (p * (1 - p)) @ design)
+    leverage = p * (1 - p) * np.sum(design @ covariance * design, axis=1)
+    step = covariance @ design.T @ (y - p + leverage * (0.5 - p))
+    assert np.abs(step / np.sqrt(covariance.diagonal())).max() < error

@@ -23,11 +23,11 @@ from noiselevel.numerics.points import Points, Stack, blocks
 from noiselevel.numerics.quasi_newton import bfgs
 
 # These constants are judgements. benchmarks/fits.py counts the global minima that are missed.
+_CHEAP_HESSIAN = 1e6  # multiplications, at which it takes about as long as the rest of a step
 _EXACT_HESSIAN_BUDGET = 2e7  # multiplications; only small separated samples need it
 _APPROXIMATE_STEPS = 20  # enough unless there are about as many terms as events
-# A search that ends within so few approximate steps gains nearly a digit in each. Its last step is
-# still taken, so its logits are then right to about six digits.
-_QUICK_STEPS, _QUICK_TOLERANCE = 8, 1e-5
+_QUICK_STEPS = 8  # approximate ones, before an exact Hessian that is affordable takes over
+_QUICK_TOLERANCE = 1e-5  # left coefficients within 1e-5 standard errors on 235 random tables
 _SLIGHT = 0.1  # rows with less leverage change the Hessian by less than this share
 _SEARCH_BUDGET = 3e7  # starts times the cost of a step: about 10 ms
 _FEWEST_STARTS, _MOST_STARTS = 2, 40
@@ -69,9 +69,9 @@ def _first_minimum(points: Points) -> Descent:
 
 
 def _minimum_from(points: Points, start: Callable[[Points], Floats]) -> Descent:
-    """With several predictors, the dear exact Hessian is kept for searches that are slow."""
+    """A local minimum. If the exact Hessian is costly, it only finishes searches that are slow."""
     lines = previewed(penalised_loss, points, start)
-    if lines.shape[1] <= 2:  # the exact Hessian then costs little
+    if _hessian_cost(points) <= _CHEAP_HESSIAN:
         return descend(penalised_loss, points, lines)
     steps = _QUICK_STEPS if _has_exact_hessian(points) else _APPROXIMATE_STEPS
     approximate = partial(penalised_loss, may_be_exact=False)
@@ -81,9 +81,13 @@ def _minimum_from(points: Points, start: Callable[[Points], Floats]) -> Descent:
     return _finished(points, found)
 
 
-def _has_exact_hessian(points: Points) -> bool:
+def _hessian_cost(points: Points) -> int:
     _, k, m = points.design.shape
-    return min(m * k**3, m * m * k) <= _EXACT_HESSIAN_BUDGET
+    return min(m * k**3, m * m * k)
+
+
+def _has_exact_hessian(points: Points) -> bool:
+    return _hessian_cost(points) <= _EXACT_HESSIAN_BUDGET
 
 
 def _most_steps(points: Points) -> int:
