@@ -134,3 +134,15 @@ def test_the_documented_example_is_ridge_at_any_n(tmp_path):
         for estimator in ({"file": tmp_path / "mine.py"}, {"method": "ridge", "penalty": 10})
     )
     assert own == pytest.approx(ridge, abs=1e-3)
+
+
+def test_the_trial_watches_the_standard_error_of_the_tested_term():
+    def careless_about_the_second(X, y, weights, rng):
+        intercept, slopes, se = weighted(X, y, weights, rng)
+        return intercept, slopes, np.array([se[0], 1 / np.sqrt(len(X))])
+
+    population = {"prevalence": 1e-6, "predictors": [{"name": "a"}, {"name": "b"}], "test": "b"}
+    with pytest.raises(Refusal, match="needs real rows"):
+        noiselevel.simulate_fits(
+            n=10**8, population=population, estimator=careless_about_the_second, replicates=2
+        )

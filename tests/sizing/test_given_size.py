@@ -260,3 +260,14 @@ def test_a_plain_run_imports_neither_pandas_nor_matplotlib():
     subprocess.run(
         [sys.executable, "-c", program], check=True, cwd=Path(noiselevel.__file__).parents[1]
     )
+
+
+@pytest.mark.parametrize("population", [{"predictors": 1}, {"population": stated(0.5)}])
+def test_a_size_at_which_no_fit_exists_is_described_as_such(population):
+    result = sample_size(n=20, prevalence=1e-9, auc=0.7, calibration_slope=0.9, **population)
+    assert "no sample gives a calibration slope" in " ".join(str(result).split())
+
+
+def test_no_loss_from_down_sampling_is_claimed_from_a_handful_of_fits():
+    result = sample_size(n=50, prevalence=1e-4, auc=0.7)
+    assert "too few events to simulate what is lost" in str(result)

@@ -112,4 +112,4 @@ def solve_vector(matrix: Floats, right: Floats) -> Floats:
 
 def invert_definite(matrix: Floats) -> tuple[Floats, Floats]:
     """The inverse and ln det of each matrix in a stack; NaN unless positive definite."""
-    return solve_definite(matrix, np.broadcast_to(np.eye(matrix.shape[-1]), matrix.shape))
+    return solve_definite(matrix, np.eye(matrix.shape[-1]) + np.zeros(matrix.shape))

@@ -64,8 +64,10 @@ def percent(share: float, decimals: int = 0, digits: int | None = None) -> str:
         return "unknown"
     if share in (0, 1):
         return f"{share:.0%}"
-    decimals = next(d for d in range(decimals, 9) if 0 < round(100 * share, d) < 100)
-    return f"{share:.{decimals}%}"
+    for shown in range(decimals, 9):
+        if 0 < round(100 * share, shown) < 100:
+            return f"{share:.{shown}%}"
+    return "almost 0%" if share < 0.5 else "almost 100%"
 
 
 def change(log10_ratio: float) -> str:

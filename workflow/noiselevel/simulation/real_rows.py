@@ -95,14 +95,15 @@ def why_real_rows(estimator: Estimator, population: Population) -> str | None:
 def _estimates(estimator: Estimator, population: Population, samples: Points, seed: int) -> Floats:
     """Fit each sample, and return four summaries of each fit as a row.
 
-    They are the first slope, the intercept, the norm of the other slopes, and the first slope's
+    They are the tested slope, the intercept, the norm of the other slopes, and the tested slope's
     standard error.
     """
     design = samples.design * np.append(1, population.scales)[:, None]
     fits = estimator.fit(samples._replace(design=design), np.random.default_rng(seed))
-    others = np.hypot.reduce(fits.beta[:, 2:], axis=1, initial=0)
-    se = np.sqrt(fits.covariance[:, 1, 1])
-    return np.column_stack([fits.beta[:, 1], fits.beta[:, 0], others, se])
+    tested = 1 + population.tested
+    others = np.hypot.reduce(np.delete(fits.beta, [0, tested], axis=1), axis=1, initial=0)
+    se = np.sqrt(fits.covariance[:, tested, tested])
+    return np.column_stack([fits.beta[:, tested], fits.beta[:, 0], others, se])
 
 
 @np.errstate(over="ignore", invalid="ignore")  # the function may return any finite number

@@ -24,6 +24,7 @@ _RATIOS = (100, 20, 5, 1)  # which add about 1%, 5%, 20% and 100% to a weak effe
 _WORTHWHILE = 0.85  # the largest share kept that is worth a row
 # Pairs need few samples. The work for each row is about a sixth of a second.
 _WORK, _FEWEST_SAMPLES, _MOST_SAMPLES = 1.5e6, 50, 1000
+_FEWEST_PAIRS = 10  # of fits, below which a mean loss is mostly chance; a judgement
 
 
 class Downsampled(NamedTuple):
@@ -79,7 +80,7 @@ def downsampled(simulation: Simulation, n: int) -> list[Downsampled] | None:
         return fits | excess_risks(population.at_any_size, fits[COEFFICIENTS])
 
     whole, rows = fit(estimator), []
-    if not (ok := whole["status"] == Status.OK).any():
+    if (ok := whole["status"] == Status.OK).sum() < _FEWEST_PAIRS:
         return None
     for ratio, kept in shares.items():
         part = fit(Undersampled(ratio, True, estimator, drops_events))
@@ -105,7 +106,7 @@ def _mean(losses: Floats) -> Estimate:
 
     A median would understate the loss, since small losses are skewed and often negative.
     """
-    if len(known := losses[np.isfinite(losses)]) < 2:
+    if len(known := losses[np.isfinite(losses)]) < _FEWEST_PAIRS:
         return Estimate()
     mean, reach = float(known.mean()), Z95 * float(known.std(ddof=1)) / math.sqrt(len(known))
     return Estimate(mean, mean - reach, mean + reach)

@@ -101,7 +101,8 @@ class SlopeRange(Safeguard):
 
     def shortfall(self, fits: Columns) -> str:
         slopes = fits[self.column]
-        known = slopes[np.isfinite(slopes)]
+        if not len(known := slopes[np.isfinite(slopes)]):
+            return "no sample gives a calibration slope"
         low, high = np.quantile(known, [_SHARE_IN_TAIL, 1 - _SHARE_IN_TAIL])
         said = f"the middle 90% of slopes is {low:z.2f} to {high:z.2f}"
         if len(known) < len(slopes):

@@ -10,7 +10,7 @@ from noiselevel.populations.population import samples_at_a_time
 from noiselevel.populations.weighted_rows.copula import Copula
 from noiselevel.populations.weighted_rows.rows import Rows
 
-_FEW_A_ROW = 3  # cases, at which both ways to draw counts took as long
+_FEW_A_ROW = 10  # cases, at which both ways to draw counts took as long
 
 
 class CountSampler:
@@ -40,11 +40,11 @@ def _multinomial(rng: np.random.Generator, sizes: Index, shares: Floats) -> Floa
 
     A small number of cases is placed one by one, which is quicker.
     """
-    counts, edges = np.empty((len(sizes), len(shares))), np.cumsum(shares)[:-1]
+    counts, edges = np.empty((len(sizes), len(shares))), np.r_[0, np.cumsum(shares)[:-1], 1]
     for row, size in zip(counts, sizes.tolist(), strict=True):
         if size < _FEW_A_ROW * len(shares):
-            places = np.searchsorted(edges, np.sort(rng.random(size)), side="right")
-            row[:] = np.bincount(places, minlength=len(shares))
+            below = np.searchsorted(np.sort(rng.random(size)), edges)
+            np.subtract(below[1:], below[:-1], out=row)
         else:
             row[:] = rng.multinomial(size, shares)
     return counts
