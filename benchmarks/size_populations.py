@@ -13,6 +13,8 @@ import tempfile
 import time
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -24,8 +26,15 @@ from threadpoolctl import threadpool_limits
 
 from noiselevel import sample_size
 from noiselevel.api.size_population import read_rows
-from noiselevel.errors import Refusal
+from noiselevel.assumptions.pilot import Pilot
+from noiselevel.estimators.minimiser import MAXIMUM_LIKELIHOOD
 from noiselevel.numerics.arrays import Floats
+from noiselevel.populations.weighted_rows.targets import Targets
+from noiselevel.sizing.aims import CalibrationSlope
+from noiselevel.sizing.assumed_rows import AssumedRows
+from noiselevel.sizing.progress import Progress
+from noiselevel.sizing.rough_size import rough_size
+from noiselevel.sizing.simulation import Simulation
 
 CLINIC, HEALTH = ROOT / "tests/reference/clinic.yaml", ROOT / "examples/rand_health.csv"
 CLINIC_SLOPE, CLINIC_POWER = 5400, 14_700  # from the full-data values in clinic.csv beside it
@@ -40,6 +49,7 @@ REAL = {
 }
 REAL_AIMS = {"power": 0.8, "se": 0.3, "calibration_slope": 0.9, "assurance": 0.8}
 REPLICATES = 600
+SIZE = [sys.executable, "-c", "from noiselevel.cli import main; main()", "size"]
 
 # The baseline is the risk at x1 = 0, which makes the prevalence 0.01.
 MCPOWER = """
@@ -134,29 +144,45 @@ def real() -> None:
 
 
 def pilots(how_many: int) -> None:
-    source, sizes, covered = read_rows(CLINIC, {}, None, [], True).source, [], 0
+    """Rough searches for a slope of 0.9, from pilots of 3,000 rows that are drawn from the clinic.
+
+    Each pilot is searched again with the true ratios of the effects, which shows how much of the
+    error comes from its AUC and its rows alone.
+    """
+    source, aims = read_rows(CLINIC, {}, None, [], True).source, [CalibrationSlope(0.9)]
     assert source.stated
+
+    def rough(population: AssumedRows) -> float:
+        simulation = Simulation(population, MAXIMUM_LIKELIHOOD, 1, Progress(False))
+        found = rough_size(simulation, aims, aims[0].formula(population))
+        return found.n if found else math.inf
+
+    records = []
     for seed in range(how_many):
         rng = np.random.default_rng(seed)
         design, logit = source.stated.draw(rng, 3000)
         table = pd.DataFrame(design[1:].T, columns=list(source.terms))
         table["y"] = rng.random(3000) < expit(logit)
-        try:
-            found = size(population=table, outcome="y", calibration_slope=0.9)
-        except Refusal as reason:
-            print(f"Pilot {seed} is refused: {reason}", flush=True)
-            continue
-        auc, most, least = found.pilot_range
-        covered += (least.n if least else 0) <= CLINIC_SLOPE <= (most.n if most else math.inf)
-        sizes.append(found.n)
-        cause = ", from separation" if found.separation else ""
-        print(f"Pilot {seed}: AUC {auc.value:.3f}, {found.n:,} rows{cause}", flush=True)
-    low, median, high = np.quantile(sizes, [0.25, 0.5, 0.75])
-    print(
-        f"Of {how_many} pilots, {len(sizes)} gave a size. The median is {median:,.0f} rows "
-        f"({median / CLINIC_SLOPE - 1:+.0%}), and the quartiles are {low:,.0f} and {high:,.0f}. "
-        f"The sizes at the AUC's ends held {CLINIC_SLOPE:,} in {covered}."
-    )
+        pilot = read_rows(table, {"outcome": "y"}, None, aims, False)
+        assert isinstance(pilot.assumption, Pilot)
+        informed = AssumedRows(replace(pilot.assumption, fitted=source.coefficients), Targets())
+        events = table["dialysis"] @ table["y"]
+        records.append([events, rough(pilot), rough(informed), aims[0].formula(pilot)])
+    events, answers, with_true_ratios, by_formula = np.transpose(records)
+    groups = {
+        "All pilots": answers,
+        "Those with at most one event on dialysis": answers[events <= 1],
+        "The others": answers[events > 1],
+        "All, if told the true ratios of the effects": with_true_ratios,
+        "All, by the large-sample formula": by_formula,
+    }
+
+    def row(label: str, sizes: Floats) -> list[object]:
+        low, median, high = np.quantile(sizes, [0.25, 0.5, 0.75], method="inverted_cdf")
+        excess = f"{median / CLINIC_SLOPE - 1:+.0%}"
+        return [label, len(sizes), f"{median:,.0f}", excess, f"{low:,.0f} to {high:,.0f}"]
+
+    show(["", "Pilots", "Median rows", "Against 5,400", "Quartiles"], starmap(row, groups.items()))
 
 
 def timed(*command: object) -> tuple[str, list[object]]:
@@ -175,8 +201,7 @@ def timed(*command: object) -> tuple[str, list[object]]:
 
 
 def timed_size(label: str, *options: object) -> list[object]:
-    start = "from noiselevel.cli import main; main()"
-    printed, spent = timed(sys.executable, "-c", start, "size", *options)
+    printed, spent = timed(*SIZE, *options)
     words = printed.split()
     at = words.index("interval")
     return [label, words[2], " ".join(words[at + 2 : at + 5]), *spent]
@@ -193,6 +218,9 @@ def speed() -> None:
     }
     rates: dict[str, list[object]] = {"": [], " at 1e-8": ["--prevalence", 1e-8]}
     show(TIMED, (timed_size(f + r, *files[f], *rates[r], *aim) for f in files for r in rates))
+    given = ["--n 2e9 --prevalence 1e-4", "--n 8000 --test diabetes --power 0.8"]
+    rows = ([f"`{options}`", *timed(*SIZE, CLINIC, *options.split())[1]] for options in given)
+    show(["clinic.yaml with", *TIMED[3:]], rows)
 
 
 def peer(python: str) -> None:
@@ -212,7 +240,7 @@ def peer(python: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=["known", "real", "pilots", "speed", "peer"])
-    parser.add_argument("--pilots", type=int, default=12, help="how many to draw")
+    parser.add_argument("--pilots", type=int, default=100, help="how many to draw")
     parser.add_argument("--mcpower", metavar="PYTHON", default=sys.executable)
     given = parser.parse_args()
     if given.part == "pilots":
