@@ -60,7 +60,7 @@ class UserFunction(Estimator):
         return fits
 
     def _log(self, error: BaseException) -> None:
-        """Log each different message once, with its traceback."""
+        """If `logs` is set, log each of the first few different errors once, with its traceback."""
         import logging  # slow to import, and most jobs never need it
 
         message = f"{type(error).__name__}: {error}"

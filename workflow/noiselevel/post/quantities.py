@@ -13,5 +13,5 @@ def log10_positives_drawn(population: pd.DataFrame, draws: float) -> "pd.Series[
 
 
 def log10_positives_kept(population: pd.DataFrame) -> "pd.Series[float]":
-    """log10 of the expected number of positives over the λ_n that the intercept rule aims at."""
+    """log10 of the ratio of the expected number of positives to its target, λ_n."""
     return population["log10_expected_positives"] - np.log10(population["lambda_n"])

@@ -29,7 +29,10 @@ def imported_modules(file: Path, folder: Path) -> list[Path]:
 
 @cache
 def _modules_below(root: Path) -> dict[str, list[Path]]:
-    """Each Python file, under every dotted name by which it could be imported."""
+    """Map each dotted name to the Python files below `root` that it could import.
+
+    Hidden folders, environments and folders of results are skipped.
+    """
     modules: dict[str, list[Path]] = {}
     for parent, folders, files in os.walk(root, followlinks=True):
         here, code = Path(parent), [name for name in files if name.endswith(".py")]
