@@ -74,6 +74,7 @@ def test_a_job_that_outlives_snakemake_replaces_nothing(tmp_path, step):
         assert set(pd.read_csv(tmp_path / table)["theta"]) == {2}
 
 
+@pytest.mark.slow
 def test_earlier_settings_come_back_and_the_cache_does_not_grow(tmp_path):
     for theta in (1, 2, 1):
         run(tmp_path, POPULATION, theta=theta, **CELL)

@@ -26,6 +26,7 @@ def planned_fits(folder, **changes):
     return re.findall(r"Fitting replicates: .*/(\w+)/0$", output, re.M)
 
 
+@pytest.mark.slow
 def test_it_runs_beside_the_built_in_ones_and_reruns_alone(tmp_path):
     (tmp_path / "my code.py").write_text(OWN_CODE)
     output = run(tmp_path, **STUDY)

@@ -425,6 +425,7 @@ def test_the_summary_counts_the_rarer_class(prevalence, rarer):
     assert f" {found.n * 1e-6:,.0f} {rarer}s expected" in found.summary.splitlines()[0]
 
 
+@pytest.mark.slow
 def test_a_good_median_slope_does_not_hide_bad_models():
     asked = {"prevalence": 0.01, "auc": 0.8, "calibration_slope": 0.5}
     found = sample_size(**asked, estimator="balanced")

@@ -190,6 +190,7 @@ def test_a_formula_that_does_not_apply_gives_no_size():
     assert "formula for the slope does not apply" in " ".join(summary.split())
 
 
+@pytest.mark.slow
 def test_a_curve_that_stays_at_the_aim_is_refused(monkeypatch):
     def right_half_of_the_time(X, y, weights, rng):
         chance = 1 if weights.sum() > 1e12 else 0.5 if weights.sum() > 100 else 0

@@ -25,6 +25,7 @@ def test_a_standard_error_whose_interval_never_covers_is_refused():
         sample_size(prevalence=0.001, odds_ratio=3, se=0.2, estimator="focal")
 
 
+@pytest.mark.slow
 def test_a_standard_error_waits_until_its_interval_covers():
     found = sample_size(prevalence=0.01, odds_ratio=2, se=0.5, estimator="balanced")
     fits = replicates(found.n, 0.01, math.log(2), "balanced", replicates=10_000)
@@ -33,6 +34,7 @@ def test_a_standard_error_waits_until_its_interval_covers():
     assert "most demanding aim is a 95% interval for X that covers" in words(found)
 
 
+@pytest.mark.slow
 def test_power_waits_until_the_test_keeps_its_level():
     found = sample_size(prevalence=0.001, odds_ratio=3, power=0.8, estimator="balanced")
     fits = replicates(found.n, 0.001, 0, "balanced", replicates=10_000)
@@ -42,7 +44,7 @@ def test_power_waits_until_the_test_keeps_its_level():
     assert "rejects a true null in at most 10%" in words(found)
 
 
-@pytest.mark.parametrize("alpha", [0.05, 1e-6])
+@pytest.mark.parametrize("alpha", [0.05, pytest.param(1e-6, marks=pytest.mark.slow)])
 def test_power_from_too_small_a_standard_error_is_refused(alpha):
     def overconfident(X, y, weights, rng):
         events = weights @ y

@@ -43,8 +43,7 @@ def _multinomial(rng: np.random.Generator, sizes: Index, shares: Floats) -> Floa
     counts, edges = np.empty((len(sizes), len(shares))), np.r_[0, np.cumsum(shares)[:-1], 1]
     for row, size in zip(counts, sizes.tolist(), strict=True):
         if size < _FEW_A_ROW * len(shares):
-            below = np.searchsorted(np.sort(rng.random(size)), edges)
-            np.subtract(below[1:], below[:-1], out=row)
+            row[:] = np.diff(np.searchsorted(np.sort(rng.random(size)), edges))
         else:
             row[:] = rng.multinomial(size, shares)
     return counts
