@@ -13,7 +13,7 @@ from noiselevel.api.fit_result import require_estimate, risk
 from noiselevel.api.fit_terms import Rows, read_rows
 from noiselevel.errors import Refusal
 from noiselevel.estimators.registry import build_estimator
-from noiselevel.inputs.pandas_objects import is_pandas
+from noiselevel.inputs.pandas_objects import is_frame, is_pandas
 from noiselevel.numerics.arrays import Floats
 from noiselevel.populations.weighted_rows.targets import intercept_for
 
@@ -120,8 +120,7 @@ class LogisticClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if self.prevalence is not None:
             strictly_between("prevalence", self.prevalence, 0, 1)
         check_row_order({"X": X, "y": y, "sample_weight": sample_weight})
-        is_frame = is_pandas(X) and X.ndim == 2
-        X, y = validate_data(self, X, y, skip_check_array=is_frame)
+        X, y = validate_data(self, X, y, skip_check_array=is_frame(X))
         classes, outcomes = _two_classes(y)
         rows = read_rows(X, outcomes, sample_weight, self.formula)
         kept = np.ones(rows.X.shape[1], bool) if method.in_own_units else rows.independent()

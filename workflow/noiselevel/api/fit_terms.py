@@ -14,7 +14,7 @@ import numpy as np
 
 from noiselevel.api.fit_arrays import check_row_order, outcomes_and_weights, predictor_matrix
 from noiselevel.errors import Refusal
-from noiselevel.inputs.pandas_objects import is_pandas
+from noiselevel.inputs.pandas_objects import is_frame, is_pandas
 from noiselevel.numerics.arrays import Floats, Mask
 from noiselevel.numerics.standardise import independent_columns, rescale
 
@@ -76,8 +76,8 @@ def read_rows(X: Any, y: Any, weights: Any, formula: str | None) -> Rows:
         raise Refusal("give the outcome as y, or on the left of a formula's ~")
     if is_pandas(X) and X.ndim == 1 and (X.name is not None or X.dtype.kind not in "biufc"):
         X = X.to_frame()
-    is_frame = is_pandas(X) and X.ndim == 2 and len(X) > 0
-    if is_frame and (formula is not None or any(t.kind not in "biufc" for t in X.dtypes)):
+    has_columns = is_frame(X) and len(X) > 0
+    if has_columns and (formula is not None or any(t.kind not in "biufc" for t in X.dtypes)):
         from noiselevel.api.fit_frames import learn_terms
 
         y, weights = outcomes_and_weights(y, weights, len(X))
@@ -87,7 +87,7 @@ def read_rows(X: Any, y: Any, weights: Any, formula: str | None) -> Rows:
         return Rows(matrix, y[used], weights[used], terms)
     matrix = predictor_matrix(X)
     y, weights = outcomes_and_weights(y, weights, len(matrix))
-    if is_frame:
+    if has_columns:
         names = [str(name).strip() for name in X.columns]
         terms = Terms(names, are_named=len(set(names)) == len(names))
     else:

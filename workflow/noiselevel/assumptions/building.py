@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from os import PathLike, fspath
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeGuard
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from noiselevel.assumptions.assumption import Assumption
 from noiselevel.assumptions.entry import PopulationEntry, read_entry
 from noiselevel.assumptions.stated import read_stated
 from noiselevel.errors import Refusal
-from noiselevel.inputs.pandas_objects import is_pandas
+from noiselevel.inputs.pandas_objects import is_frame
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,19 +45,15 @@ def assume(
 
 def read_argument(given: object) -> "tuple[PopulationEntry, pd.DataFrame | None]":
     """The entry for a `population` argument, and the DataFrame if one is given as its `file`."""
-    keys = {"file": given} if isinstance(given, str | PathLike) or _is_frame(given) else given
+    keys = {"file": given} if isinstance(given, str | PathLike) or is_frame(given) else given
     if not isinstance(keys, Mapping):
         raise Refusal(f"population is {given!r:.60}; it must be an entry, as a dict, or a path")
     keys, frame = {"name": "population", **keys}, None
-    if _is_frame(file := keys.get("file")):
+    if is_frame(file := keys.get("file")):
         keys["file"], frame = "DataFrame", file
     elif isinstance(file, PathLike):
         keys["file"] = fspath(file)
     return read_entry(_plain(keys), "population").with_file(Path()), frame
-
-
-def _is_frame(value: Any) -> "TypeGuard[pd.DataFrame]":
-    return is_pandas(value) and value.ndim == 2
 
 
 def _plain(value: Any) -> Any:

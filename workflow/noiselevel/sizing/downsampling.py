@@ -102,7 +102,7 @@ def downsampled(simulation: Simulation, n: int) -> list[Downsampled] | None:
 
 
 def _mean(losses: Floats) -> Estimate:
-    """The mean of the finite losses with its 95% interval, or NaN if there are fewer than two.
+    """The mean of the finite losses with its 95% interval, or NaN if there are too few of them.
 
     A median would understate the loss, since small losses are skewed and often negative.
     """

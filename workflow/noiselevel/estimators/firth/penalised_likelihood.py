@@ -26,8 +26,8 @@ from noiselevel.numerics.quasi_newton import bfgs
 _CHEAP_HESSIAN = 1e6  # multiplications, at which it takes about as long as the rest of a step
 _EXACT_HESSIAN_BUDGET = 2e7  # multiplications; only small separated samples need it
 _APPROXIMATE_STEPS = 20  # enough unless there are about as many terms as events
-_QUICK_STEPS = 8  # approximate ones, before an exact Hessian that is affordable takes over
-_QUICK_TOLERANCE = 1e-5  # left coefficients within 1e-5 standard errors on 235 random tables
+_QUICK_STEPS = 8  # with the approximate Hessian, before the exact one takes over
+_QUICK_TOLERANCE = 1e-5  # of those steps; it left errors below 1e-5 standard errors in trials
 _SLIGHT = 0.1  # rows with less leverage change the Hessian by less than this share
 _SEARCH_BUDGET = 3e7  # starts times the cost of a step: about 10 ms
 _FEWEST_STARTS, _MOST_STARTS = 2, 40
@@ -69,7 +69,11 @@ def _first_minimum(points: Points) -> Descent:
 
 
 def _minimum_from(points: Points, start: Callable[[Points], Floats]) -> Descent:
-    """A local minimum. If the exact Hessian is costly, it only finishes searches that are slow."""
+    """A local minimum for each data set, by Newton's method.
+
+    Unless the exact Hessian is cheap, the searches begin with the approximate one. Those that are
+    slow to converge are then finished with the exact Hessian, or by BFGS if that is unaffordable.
+    """
     lines = previewed(penalised_loss, points, start)
     if _hessian_cost(points) <= _CHEAP_HESSIAN:
         return descend(penalised_loss, points, lines)

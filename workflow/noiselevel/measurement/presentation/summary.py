@@ -184,11 +184,8 @@ def _separation(effects: Effects) -> str:
 
 
 def _effects(design: Design, table: pd.DataFrame, most: int) -> list[str]:
-    shown, short, after = (
-        strongest(table, design.terms, most),
-        short_term_names(design.terms, 30),
-        [],
-    )
+    shown = strongest(table, design.terms, most)
+    short, after = short_term_names(design.terms, 30), []
     lines = [["", "odds ratio (95% interval)", "log odds (s.e.)", "p-value"]]
     for term, row in zip(shown, table.iloc[shown].to_dict("records"), strict=True):
         log_odds = f"{significant(row['estimate'], 6)} ({significant(row['se'])})"
