@@ -268,6 +268,11 @@ def test_a_size_at_which_no_fit_exists_is_described_as_such(population):
     assert "no sample gives a calibration slope" in " ".join(str(result).split())
 
 
+def test_a_size_at_which_no_interval_exists_is_described_as_such():
+    result = sample_size(n=20, prevalence=1e-9, auc=0.7, se=0.1)
+    assert "no sample gives a 95% interval" in " ".join(str(result).split())
+
+
 def test_no_loss_from_down_sampling_is_claimed_from_a_handful_of_fits():
     result = sample_size(n=50, prevalence=1e-4, auc=0.7)
     assert "too few events to simulate what is lost" in str(result)

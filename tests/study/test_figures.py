@@ -343,6 +343,7 @@ def test_numbers_in_words():
     assert [from_log10(log) for log in logs] == ["1.75e-27148", "0.0316", "1e6", "0"]
     assert [percent(share) for share in (0, 0.0004, 0.9996)] == ["0%", "0.04%", "99.96%"]
     assert [percent(share) for share in (1e-12, 1 - 1e-12)] == ["almost 0%", "almost 100%"]
+    assert percent(1e-13, digits=3) == "1e-11%"  # 100 times this share is just above 1e-11
     assert [change(logs) for logs in ([0, 1], [0, 1, 0], [0], [1, 0])] == [
         "rises from 1 to 10",
         "starts and ends at 1",

@@ -40,8 +40,8 @@ def significant(value: float, digits: int = 3) -> str:
     if math.isinf(value):
         return "infinite"
     if value and not 1e-6 <= abs(value) < 1e7:
-        scientific = np.format_float_scientific(value, digits - 1, trim="-", exp_digits=1)
-        return scientific.replace("+", "")
+        mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
+        return f"{mantissa.rstrip('0').rstrip('.')}e{int(exponent)}"
     return np.format_float_positional(value + 0, digits, fractional=False, trim="-")
 
 

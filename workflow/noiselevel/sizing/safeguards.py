@@ -55,6 +55,11 @@ class Coverage(Safeguard):
         covers = fits[self.column][np.isfinite(fits[self.column])]
         return share(covers == 1) if len(covers) else Estimate()
 
+    def shortfall(self, fits: Columns) -> str:
+        if np.isnan(fits[self.column]).all():
+            return "no sample gives a 95% interval"
+        return super().shortfall(fits)
+
 
 @dataclass(frozen=True)
 class Level(Safeguard):
