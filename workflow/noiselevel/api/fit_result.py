@@ -175,7 +175,7 @@ class Fit:
 
     def _display(self) -> tuple[str, list[list[str]]]:
         """The sentences and the table's cells, with its header first."""
-        from noiselevel.report.wording import counted, p_value, printable, significant
+        from noiselevel.report.wording import counted, p_cell, printable, significant
 
         events, size = self._cases
         words = f"Logistic regression by {self._label}: {counted(events, 'event')} in "
@@ -197,7 +197,7 @@ class Fit:
             )
             cells = [significant(row["estimate"]), significant(row["se"]), ratio]
             has_test = np.isfinite(row["p_value"])
-            test = p_value(row["p_value"]).removeprefix("p ").removeprefix("= ")
+            test = p_cell(row["p_value"])
             inference = [f"{low} to {high}", test] if has_test else ["none", "none"]
             rows.append([printable(row["term"], 60), *cells, *inference])
         return " ".join([words, *self._terms.notes]), rows

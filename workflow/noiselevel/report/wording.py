@@ -106,6 +106,11 @@ def p_value(p: float) -> str:
     return f"p = {p:.0e}".replace("e-0", "e-") if p < 1e-3 else f"p = {p:.{digits}g}"
 
 
+def p_cell(p: float) -> str:
+    """A p-value for a table, without the "p =", and NaN as "none"."""
+    return "none" if math.isnan(p) else p_value(p).removeprefix("p ").removeprefix("= ")
+
+
 def gain_percent(share: float) -> str:
     """The share of the base rate's loss that a model saves, as a percentage."""
     if share < -1:

@@ -26,6 +26,7 @@ from noiselevel.report.wording import (
     gain_cell,
     gain_with_interval,
     listed,
+    p_cell,
     p_value,
     percent,
     quoted,
@@ -190,12 +191,12 @@ def _effects(design: Design, table: pd.DataFrame, most: int) -> list[str]:
     for term, row in zip(shown, table.iloc[shown].to_dict("records"), strict=True):
         log_odds = f"{significant(row['estimate'], 6)} ({significant(row['se'])})"
         odds_ratio = _odds_ratio(row, is_indicator=design.spreads[term] == 1)
-        lines.append([short[term], odds_ratio, log_odds, _p_cell(row["p_value"])])
+        lines.append([short[term], odds_ratio, log_odds, p_cell(row["p_value"])])
     curves = _curves(design, table)[:most]
     for name, (terms, p) in zip(
         short_names(list(curves.index), 30), curves.to_numpy(), strict=True
     ):
-        lines.append([name, f"a curve of {counted(terms, 'term')}", "", _p_cell(p)])
+        lines.append([name, f"a curve of {counted(terms, 'term')}", "", p_cell(p)])
     if (slopes := len(design.terms) - 1) > (count := len(shown) + curves["terms"].sum()):
         after.append(f"These are the {count} strongest of {slopes} terms.")
     if len(curves):
@@ -217,10 +218,6 @@ def _curves(design: Design, table: pd.DataFrame) -> pd.DataFrame:
     terms, first = bases.size(), bases[["p_value", "joint_p_value"]].first()
     p = first["joint_p_value"].where(terms > 1, first["p_value"])
     return pd.DataFrame({"terms": terms, "p_value": p}).sort_values("p_value", kind="stable")
-
-
-def _p_cell(p: float) -> str:
-    return "none" if math.isnan(p) else p_value(p).removeprefix("p ").removeprefix("= ")
 
 
 def _joint_tests(shown: pd.DataFrame) -> str:
