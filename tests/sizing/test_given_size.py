@@ -1,6 +1,7 @@
 """`size --n`, against statsmodels on full data and against exact sums."""
 
 import math
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -110,6 +111,21 @@ def test_a_size_and_its_down_sampling_are_described_as_full_data_would_be(preval
         # The shift takes the odds among the rows that are kept back to the population's.
         odds_kept = 1 / ratio if prevalence < 0.5 else ratio
         assert math.log(odds_kept) + row["intercept_shift"] == pytest.approx(logit(prevalence))
+
+
+@pytest.mark.parametrize("n", [400, 1e6])
+def test_the_summary_shows_the_monte_carlo_error_of_each_loss_from_down_sampling(n):
+    found = sample_size(population=stated(0.02), n=n)
+    line = next(line for line in found.summary.splitlines() if line.startswith("  5 "))
+    row = found.downsampling.set_index("ratio").loc[5]
+    factors = {"se_rise": 100, "log_loss_rise": 100, "auc_fall": -1}
+    for cell, column in zip(re.split(r"  +", line.strip())[4:7], factors, strict=True):
+        mean, _, reach = cell.replace("%", "").partition(" ± ")
+        last_place = 10.0 ** -len(mean.partition(".")[2])
+        true_reach = abs(factors[column]) * (row[f"{column}_high"] - row[column])
+        assert float(mean) == pytest.approx(factors[column] * row[column], abs=last_place / 2)
+        assert float(reach or 0) == pytest.approx(true_reach, abs=last_place / 2)
+        assert last_place == 1 or true_reach < 10 * last_place  # no digit is mere noise
 
 
 def test_the_oracles_auc_is_scikit_learns():

@@ -85,15 +85,34 @@ def downsampling(findings: Findings) -> str:
     rows = [["for each", "rows", "share kept", "add to logit", "standard error", "log loss", "AUC"]]
     for part in parts:
         kept = [count(part.rows), number(part.share_kept), f"{part.intercept_shift:+.3f}"]
-        losses = [f"{part.se_rise:+z.1%}", f"{part.log_loss_rise:+z.3%}", f"{-part.auc_fall:+z.4f}"]
-        is_known = math.isfinite(part.se_rise)
-        rows.append([count(part.ratio), *kept, *(losses if is_known else ["unknown"] * 3)])
+        changes = [
+            _mean_change(100 * part.se_rise, 100 * part.se_rise_high, 1, "%"),
+            _mean_change(100 * part.log_loss_rise, 100 * part.log_loss_rise_high, 3, "%"),
+            _mean_change(-part.auc_fall, -part.auc_fall_low, 4),
+        ]
+        rows.append([count(part.ratio), *kept, *changes])
+    corrected = "wq / (wq + 1 - q)" if population.prevalence <= 0.5 else "q / (q + w - wq)"
+    notes = [f"These fits are corrected: with the share w kept, a risk q becomes {corrected}."]
+    if any("±" in cell for row in rows for cell in row):
+        notes.append("± marks a 95% Monte Carlo interval.")
     if any(part.estimate_lost for part in parts):
-        lost = ["estimate lost", *(percent(part.estimate_lost) for part in parts)]
+        lost = ["lost", *(percent(part.estimate_lost) for part in parts)]
         rows = [[*row, cell] for row, cell in zip(rows, lost, strict=True)]
+        notes.append("A fit is lost if the kept rows give no estimate, and the means leave it out.")
     estimator = estimator_for_parts(findings.simulation.estimator)
     by = "" if estimator is findings.simulation.estimator else f", under {estimator.label}"
     title = f"The mean change from keeping every {rarer} and a few random {commoner}s for each"
-    corrected = "wq / (wq + 1 - q)" if population.prevalence <= 0.5 else "q / (q + w - wq)"
-    note = f"These fits are corrected: with the share w kept, a risk q becomes {corrected}."
-    return "\n".join([prose(f"{title}{by}:"), aligned(rows), note])
+    return "\n".join([prose(f"{title}{by}:"), aligned(rows), prose(*notes)])
+
+
+def _mean_change(mean: float, high: float, decimals: int, unit: str = "") -> str:
+    """A mean ± its distance from its interval's upper end, to that distance's first digit.
+
+    A distance that is too small to show in `decimals` places is left out.
+    """
+    if not math.isfinite(mean):
+        return "unknown"
+    if not (reach := round(high - mean, decimals)):
+        return f"{mean:+z.{decimals}f}{unit}"
+    shown = max(0, -math.floor(math.log10(reach)))
+    return f"{mean:+z.{shown}f}{unit} ± {high - mean:.{shown}f}"
