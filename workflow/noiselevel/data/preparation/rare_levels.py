@@ -33,7 +33,8 @@ def pool_rare_levels(
             raise TableError(
                 f"column {column.name!r} looks like an identifier: {width + 1:,} different labels, "
                 f"such as {quoted_list(column.dropna().unique()[:2])}, in {len(column):,} rows. "
-                f"Leave it out, or give it as the {option('group')} option"
+                "Leave it out. If it names subjects with several rows, keep one row of each, or "
+                f"give it as the {option('group')} option of measure"
             )
     gaps = sum(column.hasnans for column in columns)
     limits = range(MAX_LEVELS - 1, _MANY, -1)
