@@ -110,12 +110,13 @@ def test_a_weighted_case_control_pilot_recovers_the_cohort():
     assert population.auc == pytest.approx(true_auc(risk.to_numpy(), 1), abs=0.01)
 
 
-def test_a_pilot_s_prevalence_keeps_its_rows_and_auc_and_its_auc_scales_the_effects():
+def test_a_pilot_s_prevalence_moves_its_intercept_and_its_auc_scales_the_effects():
     pilot = assumed(cohort()[0], outcome="y")
     own, rare = (pilot.population(Targets(prevalence)) for prevalence in (None, 1e-6))
     assert np.array_equal(rare.rows.share, own.rows.share)
     assert rare.rows.share @ expit(rare.coefficients @ rare.rows.design) == pytest.approx(1e-6)
-    assert true_auc(expit(rare.rows.logit), rare.rows.share) == pytest.approx(own.auc, abs=1e-6)
+    for moved in (rare, pilot.population(Targets(0.6))):
+        assert moved.coefficients[1:] == pytest.approx(own.coefficients[1:], rel=1e-12)
     rows = pilot.population(Targets(1e-3, 0.9)).rows
     assert true_auc(expit(rows.logit), rows.share) == pytest.approx(0.9, abs=1e-6)
 

@@ -139,6 +139,14 @@ def test_the_ends_of_a_pilots_interval_are_the_sizes_for_those_aucs():
     assert pilot_range(at_end, [CalibrationSlope(0.9)], most.n) is None
 
 
+def test_an_end_of_a_pilots_interval_has_the_same_odds_ratios_at_any_prevalence():
+    pilot = table(300)[0]
+    expected = simulation_of(pilot, outcome="died", auc=0.7).population.source.coefficients[1:]
+    rare = simulation_of(pilot, outcome="died", prevalence=1e-5).population.with_pilot_auc(0.7)
+    assert rare.source.coefficients[1:] == pytest.approx(expected, rel=1e-9)
+    assert rare.source.prevalence == pytest.approx(1e-5)
+
+
 def test_an_end_at_one_half_has_no_size():
     simulation = simulation_of(table(200, 0.35)[0], outcome="died", test="age", odds_ratio=1.4)
     ends = pilot_range(simulation, [CalibrationSlope(0.8)], 500)

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from noiselevel.errors import Refusal
 from noiselevel.inputs.option_names import option
@@ -34,6 +35,10 @@ class Assumption(ABC):
     def estimated_auc(self) -> Estimate | None:
         """The AUC with its interval, if the effects were estimated from a sample."""
         return None
+
+    def with_estimated_auc(self, auc: float) -> Self:
+        """The assumption as if its sample had given this AUC. Without a sample, it is unchanged."""
+        return self
 
     @property
     @abstractmethod

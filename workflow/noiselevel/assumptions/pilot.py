@@ -1,10 +1,12 @@
 """A pilot table as a population: its own rows, with its fit as the truth.
 
 A fit overstates its effects, and its held-out AUC errs the other way, so the effects are scaled to
-the mean of the apparent and the held-out AUC.
+the mean of the apparent and the held-out AUC. That AUC holds at the pilot's own event rate. Another
+prevalence moves the intercept alone, so the odds ratios stay and the AUC may change.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from scipy.special import expit, logit
@@ -45,11 +47,14 @@ class Pilot(Assumption):
     events: int
     verdict: str  # as `measure` words it
     fitted: Floats  # the coefficients before they are scaled, the intercept first
-    rows: Rows  # with the scaled fit's log odds
+    rows: Rows  # with the fit's log odds, shifted to the pilot's event rate
 
     @property
     def estimated_auc(self) -> Estimate:
         return self.auc
+
+    def with_estimated_auc(self, auc: float) -> Self:
+        return replace(self, auc=self.auc._replace(value=auc))
 
     @property
     def origin(self) -> str:
@@ -57,11 +62,13 @@ class Pilot(Assumption):
         return f"from a pilot of {size}, with its fitted effects scaled as the truth"
 
     def population(self, targets: Targets) -> RowPopulation:
-        prevalence, design, share = self.rows.prevalence, self.rows.design, self.rows.share
-        targets = Targets(
-            targets.prevalence or prevalence, targets.auc or self.auc.value, targets.effect
-        )
-        return from_coefficients(self.terms, design, share, self.fitted, self.tested, targets)
+        rate, design, share = self.rows.prevalence, self.rows.design, self.rows.share
+        coefficients = self.fitted
+        if targets.auc is None:
+            ranking = Ranking(coefficients[1:] @ design[1:], share)
+            coefficients = coefficients * ranking.factor_for(self.auc.value, rate)
+        targets = targets._replace(prevalence=targets.prevalence or rate)
+        return from_coefficients(self.terms, design, share, coefficients, self.tested, targets)
 
 
 def read_pilot(table: Table, test: str | None, needs_learned: bool) -> Pilot:
@@ -89,7 +96,6 @@ def read_pilot(table: Table, test: str | None, needs_learned: bool) -> Pilot:
     del design, main, fit
     values, share, _ = distinct_rows(table, terms)
     score = fitted[1:] @ values[1:]
-    score *= Ranking(score, share).factor_for(auc.value, rate)
     rows = Rows(values, share, score + intercept_for(score, share, rate))
     return Pilot(names, tested, findings, auc, cases, events, verdict, fitted, rows)
 

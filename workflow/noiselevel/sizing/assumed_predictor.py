@@ -80,9 +80,6 @@ class AssumedPredictor(AssumedPopulation):
     def with_effect(self, theta: float) -> Self:
         return replace(self, theta=theta)
 
-    def with_auc(self, auc: float) -> Self:
-        return self.with_effect(theta_for_auc(auc, self.prevalence, self.distribution))
-
     def information(self) -> Information:
         level, slope, _ = self.whole_information
         return Information(level, slope, self.theta**2 * slope)

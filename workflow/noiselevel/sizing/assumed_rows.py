@@ -68,9 +68,8 @@ class AssumedRows(AssumedPopulation):
     def with_effect(self, theta: float) -> Self:
         return type(self)(self.assumption, self.targets._replace(effect=theta))
 
-    def with_auc(self, auc: float) -> Self:
-        """The population with all effects scaled to this AUC, except a tested one that was set."""
-        return type(self)(self.assumption, self.targets._replace(auc=auc))
+    def with_pilot_auc(self, auc: float) -> Self:
+        return type(self)(self.assumption.with_estimated_auc(auc), self.targets)
 
     def separation_by_term(self, n: int) -> dict[str, float]:
         """For each term, the approximate chance that it alone separates a sample of n rows.

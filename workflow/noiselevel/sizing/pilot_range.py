@@ -39,7 +39,7 @@ def pilot_range(simulation: Simulation, aims: Sequence[Aim], n: int) -> PilotRan
         if end >= 1 or (end <= 0.5 and metrics_for(aims)):
             return None
         try:
-            other = population.with_auc(end)
+            other = population.with_pilot_auc(end)
         except Refusal:  # ties keep the AUC below this end
             return None
         before, after = (max(aim.formula(each) for aim in aims) for each in (population, other))

@@ -86,10 +86,6 @@ class AssumedPopulation(ABC):
         """
 
     @abstractmethod
-    def with_auc(self, auc: float) -> Self:
-        """A copy with the effects scaled to this AUC, and the same prevalence."""
-
-    @abstractmethod
     def information(self) -> Information: ...
 
     @abstractmethod
@@ -113,6 +109,10 @@ class AssumedPopulation(ABC):
     def pilot_auc(self) -> Estimate | None:
         """The AUC with its interval, if the effects are only as large as a pilot suggests."""
         return None
+
+    def with_pilot_auc(self, auc: float) -> Self:
+        """The population as if its pilot had given this AUC. A tested effect that was set stays."""
+        return self
 
     def separation_by_term(self, n: int) -> dict[str, float] | None:
         """The chance that each term alone separates n rows, if the terms are the user's own."""
