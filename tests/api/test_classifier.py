@@ -73,6 +73,17 @@ def test_prevalence_gives_the_populations_risks_with_any_estimator(estimator):
     assert model.decision_function([[0.5]])[0] == pytest.approx(np.log(1 / 999), abs=0.1)
 
 
+@pytest.mark.parametrize("event, other", [("case", "control"), ("dead", "alive"), (1, 2)])
+def test_prevalence_belongs_to_the_label_that_it_names(event, other):
+    expected = LogisticClassifier(prevalence=1e-12).fit(X, y).predict_proba(X)[:, 1]
+    labels = np.where(y, event, other)
+    model = LogisticClassifier(prevalence={event: 1e-12}).fit(X, labels)
+    risks = model.predict_proba(X)[:, model.classes_.tolist().index(event)]
+    assert risks == pytest.approx(expected, rel=1e-6, abs=0)
+    with pytest.raises(ValueError, match="do not show which is the event"):
+        LogisticClassifier(prevalence=0.01).fit(X, labels)
+
+
 def test_prevalence_is_king_and_zengs_correction_of_a_weighted_fit():
     table = simulated()
     weights = np.arange(len(table)) % 3
@@ -91,6 +102,7 @@ def test_prevalence_is_king_and_zengs_correction_of_a_weighted_fit():
         ({}, X["ward"], "Only binary"),
         ({}, y[::-1], "different orders"),
         ({"prevalence": 1}, y, "prevalence is 1"),
+        ({"prevalence": {"case": 0.1}}, y, "must name one of"),
         ({"estimator": "lasso"}, y, "choose from"),
     ],
 )
