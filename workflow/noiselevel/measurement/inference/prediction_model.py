@@ -13,6 +13,7 @@ from noiselevel.data.table import Table
 from noiselevel.measurement.inference.assessment import Assessment
 from noiselevel.measurement.inference.effects import Effects
 from noiselevel.numerics.arrays import Floats
+from noiselevel.populations.weighted_rows.targets import intercept_for
 
 
 class PredictionModel(NamedTuple):
@@ -27,10 +28,14 @@ class PredictionModel(NamedTuple):
 def prediction_model(main: Assessment, effects: Effects) -> PredictionModel:
     """The model for new rows: the cross-validated estimator, fitted to every row.
 
-    If no rows could be held out, it is the main fit of `effects`.
+    If no rows could be held out, it is the main fit of `effects`. If that is Firth's, it overstates
+    a rare event's risk, so its intercept is set by FLIC (Puhr and others, 2017).
     """
     if main.held_out is None:
-        return _without_redundant(effects.design, effects.fitted.beta)
+        design, beta = effects.design, effects.fitted.beta
+        model, mass = _without_redundant(design, beta), design.cases.mass
+        model.line[0] += intercept_for(design.logit(beta), mass / mass.sum(), design.cases.rate)
+        return model
     if main.is_shrunk:
         return PredictionModel(main.design.encoder, main.design.all_to_units @ main.held_out.line)
     return _without_redundant(main.design, main.held_out.line)
