@@ -31,6 +31,22 @@ def test_predict_gives_the_populations_risks_after_a_case_control_sample():
     assert means @ [0.99, 0.01] == pytest.approx(0.01)
 
 
+def test_predict_gives_the_event_rate_even_when_it_rests_on_firths_fit():
+    frame = FRAME[["age", "site"]].assign(y=np.arange(len(FRAME)) < 2)
+    result = measure(frame, "y")
+    assert result.held_out.isna().all() and result.coefficients["estimator"][0] == "firth"
+    assert result.predict(frame).mean() == pytest.approx(frame["y"].mean())
+
+
+@pytest.mark.parametrize("predictors", [["age", "ward"], ["ward", "age"]])
+def test_predict_gives_no_risk_if_gaps_that_always_came_together_come_apart(predictors):
+    gap = np.arange(len(FRAME)) % 3 == 0
+    frame = FRAME.assign(age=FRAME["age"].mask(gap), ward=FRAME["ward"].mask(gap))
+    new = pd.DataFrame({"age": [np.nan, np.nan, 50, 50], "ward": [np.nan, 2, np.nan, 2]})
+    risks = measure(frame, "y", predictors).predict(new)
+    assert np.isnan(risks).tolist() == [False, True, True, False]
+
+
 def test_predict_is_the_ridge_fit_when_that_made_the_held_out_predictions():
     frame = FRAME[["age", "ward", "y"]][:120].assign(both=FRAME["age"] + 9 * FRAME["ward"])
     frame["noise"] = np.random.default_rng(0).normal(1e6, 1e3, 120)

@@ -54,7 +54,8 @@ def fit(
         ``{"method": "ridge", "penalty": 10}``, or a function of your own. The default is maximum
         likelihood.
     weights : array_like, optional
-        Frequencies: a weight of 3 equals three rows.
+        Frequencies: a weight of 3 equals three rows. A formula's knots and centres come from the
+        rows without their weights.
     seed : int, default 0
         For an estimator that draws at random, such as ``"undersampled"``.
     formula : str, optional

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from noiselevel.data.column import is_category
+from noiselevel.data.column import Column, is_category
 from noiselevel.data.encoder import Encoder, learn_encoder
 from noiselevel.data.findings import Finding, sentence
 from noiselevel.data.limits import TableError
@@ -60,7 +60,8 @@ def learn_terms(
     names = column_names(frame)
     if not (places := sorted({only_place(names, name) for name in wanted})):
         raise TableError("the formula names no predictor")
-    given = [cleaned(frame.iloc[:, place].rename(names[place]), _NO_MARKERS) for place in places]
+    chosen = (frame.iloc[:, place].rename(names[place]) for place in places)
+    given = [cleaned(_with_codes_as_levels(column), _NO_MARKERS) for column in chosen]
     try:
         typed, findings = interpret(given, ",")
     except TableError as error:  # its advice may name an option that only `measure` has
@@ -80,6 +81,18 @@ def learn_terms(
         columns, variables, y, rows, formula=formula, outcome=outcome, missing=_NO_MARKERS
     )
     return encoder, X, [*map(sentence, findings)]
+
+
+def _with_codes_as_levels(column: Column) -> Column:
+    """Make a category of text that holds only numbers, as in the ward "101".
+
+    In a file, such text is a number. A DataFrame has types, so there its owner has chosen text.
+    """
+    if pd.api.types.infer_dtype(column) != "string":
+        return column
+    labels = pd.Series(column.dropna().unique()).str.replace(",", ".")
+    are_numbers = pd.to_numeric(labels, errors="coerce").notna().all()
+    return column.astype("category") if are_numbers else column
 
 
 def note_on_redundant(encoder: Encoder, kept: Mask) -> str | None:

@@ -46,7 +46,8 @@ class Encoder:
     def encode(self, frame: pd.DataFrame) -> Floats:
         """The terms' values (rows, terms) in new rows, whose columns are found by name.
 
-        A row is all NaN if it has a gap in a variable that had none in the fitted rows.
+        A row is all NaN if it has a gap in a variable that had none in the fitted rows, or in
+        only some of the variables that share an indicator of gaps.
         """
         frame = with_index_columns(frame, self.names)
         labels = column_names(frame)
@@ -57,6 +58,11 @@ class Encoder:
             columns[key] = cleaned(given.convert_dtypes() if is_boxed else given, self.missing)
             if variable.filling is None:
                 usable &= columns[key].notna().to_numpy()
+        for gap in (term for term in self.terms if isinstance(term, Gap)):
+            for other in gap.shared_with:
+                usable &= (
+                    columns[other].isna().to_numpy() == columns[gap.variable].isna().to_numpy()
+                )
         X = np.full((len(frame), len(self.terms)), np.nan)
         if usable.any():
             read = {key: _read(c[usable], self.variables[key]) for key, c in columns.items()}
@@ -114,7 +120,8 @@ def learn_encoder(
 def _learnt(variable: Variable, column: Column) -> Variable:
     levels = column.cat.remove_unused_categories().cat.categories if is_category(column) else ()
     gap = filling(column) if column.hasnans else None
-    return replace(variable, levels=tuple(levels), filling=gap)
+    is_ordered = is_category(column) and bool(column.cat.ordered)
+    return replace(variable, levels=tuple(levels), is_ordered=is_ordered, filling=gap)
 
 
 def _without_gaps(column: Column, variable: Variable) -> Column:
@@ -129,7 +136,8 @@ def _filled(columns: Mapping[str, Column], variables: Mapping[str, Variable]) ->
     values = {}
     for key, column in columns.items():
         variable = variables[key]
-        column = column.cat.set_categories(variable.levels) if is_category(column) else column
+        if is_category(column):
+            column = column.cat.set_categories(variable.levels, ordered=variable.is_ordered)
         values[variable.name] = _without_gaps(column, variable).array
     return pd.DataFrame(values, next(iter(columns.values())).index)
 

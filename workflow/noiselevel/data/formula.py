@@ -17,6 +17,7 @@ from formulaic import Formula, ModelSpec, SimpleFormula
 from formulaic.errors import DataMismatchWarning, FormulaicError
 from formulaic.parser.types import Factor
 
+from noiselevel.data.formula_labels import BACKTICKED, Spellings, respelled, spellings_in
 from noiselevel.data.limits import MAX_TERMS, MAX_VALUES, TableError, check_size
 from noiselevel.data.reading.header import places_of
 from noiselevel.numerics.arrays import Floats
@@ -30,10 +31,7 @@ _CALLABLE = {
     *("np.where", "np.clip", "abs", "Treatment", "Sum"),
     *(f"contr.{coding}" for coding in ("treatment", "sum", "helmert", "diff", "poly")),
 }
-_QUOTED = re.compile("`([^`]*)`")
-_PREVIEW = (
-    MAX_TERMS + 50
-)  # rows, which are enough to show that a number was made a category by mistake
+_PREVIEW = MAX_TERMS + 50  # rows, enough to show that a number was made a category by mistake
 
 
 def outcome_in(text: str) -> str | None:
@@ -65,21 +63,19 @@ class FittedFormula:
 
     specification: ModelSpec
     names: list[str]  # of the frame's columns, as the formula spells them
+    spellings: Spellings
     terms: list[Description]  # of each term but the intercept
 
     def values(self, frame: pd.DataFrame) -> list[Floats]:
         """The terms' values in new rows, which have the fitted frame's columns in its order."""
-        frame = frame.set_axis(self.names, axis="columns")
-        with warnings.catch_warnings(action="error", category=DataMismatchWarning):
-            try:
-                matrix = _matrix(self.specification, frame)
-            except DataMismatchWarning as mismatch:  # formulaic would code it as the reference
-                coded = self.specification.factor_contrasts
-                calls = [f.expr for f in coded if f.eval_method is Factor.EvalMethod.PYTHON]
-                levels = str(mismatch).partition("{")[2].rpartition("}")[0]
-                levels = re.sub(r"np\.\w+\((.*?)(?:\.0)?\)", r"\1", levels)
-                cause = f"{listed(calls, 'or')} was fitted to no such level as {levels:.80}"
-                raise TableError(f"the formula's {cause}") from None
+        frame = respelled(frame.set_axis(self.names, axis="columns"), self.spellings)
+        try:
+            matrix = _matrix(self.specification, frame)
+        except DataMismatchWarning as mismatch:
+            coded = self.specification.factor_contrasts
+            calls = [f.expr for f in coded if f.eval_method is Factor.EvalMethod.PYTHON]
+            cause = f"{listed(calls, 'or')} was fitted to no such level as {_unknown(mismatch)}"
+            raise TableError(f"the formula's {cause}") from None
         return [values for _, values in _terms(matrix, frame)]
 
 
@@ -93,14 +89,26 @@ def fit_formula(text: str, outcome: str, frame: pd.DataFrame) -> tuple[FittedFor
         for place in places_of(typed, names):
             names[place] = typed
     formula, frame = _parsed(text, outcome, names), frame.set_axis(names, axis="columns")
-    if len(frame) > _PREVIEW:  # so that too many terms are refused before they fill the memory
+    factors = (factor for term in formula for factor in term.factors)
+    expressions = (f.expr for f in factors if f.eval_method is Factor.EvalMethod.PYTHON)
+    frame = respelled(frame, spellings := spellings_in(expressions, frame))
+    try:
+        _check_width(formula, frame)
+        matrix = _matrix(formula, frame)
+    except DataMismatchWarning as mismatch:
+        raise TableError(f"the formula's list of levels lacks {_unknown(mismatch)}") from None
+    terms = _terms(matrix, frame)
+    descriptions = [description for description, _ in terms]
+    fitted = FittedFormula(matrix.model_spec, names, spellings, descriptions)
+    return fitted, [values for _, values in terms]
+
+
+def _check_width(formula: SimpleFormula, frame: pd.DataFrame) -> None:
+    """Refuse too many terms on the evidence of a few rows, before they fill the memory."""
+    if len(frame) > _PREVIEW:
         width = _matrix(formula, frame.sample(_PREVIEW, random_state=0), quietly=True).shape[1] - 1
         check_size(width, MAX_TERMS, "or more terms in its formula")
         check_size(width * len(frame), MAX_VALUES, "values (rows times terms)")
-    matrix = _matrix(formula, frame)
-    terms = _terms(matrix, frame)
-    fitted = FittedFormula(matrix.model_spec, names, [description for description, _ in terms])
-    return fitted, [values for _, values in terms]
 
 
 def _terms(matrix: Any, frame: pd.DataFrame) -> list[tuple[Description, Floats]]:
@@ -109,6 +117,9 @@ def _terms(matrix: Any, frame: pd.DataFrame) -> list[tuple[Description, Floats]]
     for variable, places in matrix.model_spec.term_indices.items():
         factors = [factor.expr for factor in variable.factors]
         is_basis = any(map(_is_basis, variable.factors))
+        if not places:  # a category of one level would vanish unseen, but a constant is reported
+            name = ":".join(factors)
+            terms.append((Description(name, name, False, ()), np.zeros(len(frame))))
         for place in places if variable.degree else ():
             # Every number is a float by now, but a code should be named as it was typed.
             name = re.sub(r"(?<=\d)\.0(?=\])", "", matrix.columns[place])
@@ -144,7 +155,7 @@ def _is_basis(factor: Factor) -> bool:
 
 def _syntax(factor: Factor) -> ast.AST:
     """The Python syntax tree of a formula's factor, with 0 in place of each name in backticks."""
-    return ast.parse(_QUOTED.sub("(0)", factor.expr), mode="eval")
+    return ast.parse(BACKTICKED.sub("(0)", factor.expr), mode="eval")
 
 
 def _formula(text: str, others: Sequence[str]) -> Any:
@@ -170,7 +181,7 @@ def _names(factor: Factor) -> Iterator[str]:
     if factor.eval_method is Factor.EvalMethod.LOOKUP:
         yield factor.expr
     elif factor.eval_method is Factor.EvalMethod.PYTHON:
-        yield from _QUOTED.findall(factor.expr)
+        yield from BACKTICKED.findall(factor.expr)
         yield from _variables(_syntax(factor))
 
 
@@ -191,14 +202,25 @@ def _variables(node: ast.AST) -> Iterator[str]:
 
 
 def _matrix(formula: SimpleFormula | ModelSpec, frame: pd.DataFrame, quietly: bool = False) -> Any:
+    """The design matrix. A level with no coding raises a DataMismatchWarning as an error.
+
+    formulaic would only warn, and code that level as the reference.
+    """
+    strictly = warnings.catch_warnings(action="error", category=DataMismatchWarning)
     try:
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), strictly:
             rows = frame.reset_index(drop=True)
             return formula.get_model_matrix(rows, context={}, na_action="ignore")
     except (FormulaicError, ValueError, TypeError) as error:
         if quietly:  # a few rows may lack a level or a range that the whole table has
             return np.empty((0, 0))
         raise _refusal(error) from None
+
+
+def _unknown(mismatch: DataMismatchWarning) -> str:
+    """The levels that formulaic's warning lists, without the names of NumPy's types."""
+    levels = str(mismatch).partition("{")[2].rpartition("}")[0]
+    return re.sub(r"np\.\w+\((.*?)(?:\.0)?\)", r"\1", levels)[:80]
 
 
 def _refusal(error: Exception) -> TableError:

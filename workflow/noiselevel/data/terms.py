@@ -5,6 +5,7 @@ reference level, which is known as treatment coding. A formula gives terms of it
 gaps are kept, each gap is filled and gets an indicator, which is the missing-indicator method.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -46,6 +47,8 @@ class Term:
 class Gap(Term):
     """The indicator that a variable has no value."""
 
+    shared_with: tuple[str, ...] = ()  # the other variables that are empty in the same rows
+
     @property
     def suffix(self) -> str:
         return " (missing)"
@@ -85,8 +88,10 @@ def terms_of(column: Column, y: Mask) -> list[Term]:
 
 def gap_terms(columns: list[Column]) -> list[Term]:
     """An indicator for each column with gaps. Those that are empty in the same rows share one."""
-    by_gaps = {np.packbits(c.isna()).tobytes(): c for c in reversed(columns) if c.hasnans}
-    return [Gap(str(c.name)) for c in columns if any(c is first for first in by_gaps.values())]
+    by_gaps = defaultdict(list)
+    for column in (column for column in columns if column.hasnans):
+        by_gaps[np.packbits(column.isna()).tobytes()].append(str(column.name))
+    return [Gap(first, shared_with=tuple(others)) for first, *others in by_gaps.values()]
 
 
 def short_term_names(terms: Sequence[Term], width: int = 32) -> list[str]:

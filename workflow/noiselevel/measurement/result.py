@@ -93,8 +93,9 @@ class Measurement:
 
         The estimator is the one that made the held-out predictions, fitted to all rows. With few
         events for each term that is a tuned ridge fit, whose coefficients are smaller than those
-        in `coefficients`. If no rows could be held out, it is the summary's own fit. With
-        `prevalence` or `weights`, the risks are those of the population.
+        in `coefficients`. If no rows could be held out, it is the summary's own fit, with an
+        intercept that gives the event rate. With `prevalence` or `weights`, the risks are those of
+        the population.
 
         Parameters
         ----------
@@ -105,7 +106,7 @@ class Measurement:
         -------
         numpy.ndarray
             A probability for each row. It is NaN if the row lacks a predictor that every fitted
-            row had.
+            row had, or only some of the predictors that were always missing together.
 
         Raises
         ------

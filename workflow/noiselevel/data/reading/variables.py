@@ -18,6 +18,7 @@ class Variable:
     kind: Kind = "number"
     date_order: str | None = None  # "day first" or "month first", if the text had such an order
     levels: tuple[str, ...] = ()  # of a category, among the rows that were fitted
+    is_ordered: bool = False  # whether those levels may be compared, as in a formula's grade > 2
     pooled: tuple[str, ...] = ()  # the rare labels that share one of those levels
     filling: Any = None  # the value that stands in a gap, if any fitted row had one
 
