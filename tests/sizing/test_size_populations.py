@@ -9,15 +9,17 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from scipy.special import expit
+from sklearn.metrics import roc_auc_score
 
 from noiselevel import sample_size
 from noiselevel.api.size_population import read_rows
 from noiselevel.cli import main
 from noiselevel.errors import Refusal
 from noiselevel.estimators.registry import build_estimator
-from noiselevel.sizing.aims import CalibrationSlope
+from noiselevel.sizing.aims import CalibrationSlope, riley_for
 from noiselevel.sizing.pilot_range import pilot_range
 from noiselevel.sizing.progress import Progress
+from noiselevel.sizing.riley import riley_criteria
 from noiselevel.sizing.simulation import Simulation
 
 CLINIC = Path(__file__).parents[1] / "reference/clinic.yaml"
@@ -145,6 +147,98 @@ def test_an_end_of_a_pilots_interval_has_the_same_odds_ratios_at_any_prevalence(
     rare = simulation_of(pilot, outcome="died", prevalence=1e-5).population.with_pilot_auc(0.7)
     assert rare.source.coefficients[1:] == pytest.approx(expected, rel=1e-9)
     assert rare.source.prevalence == pytest.approx(1e-5)
+
+
+@pytest.mark.parametrize("truth", ["outcome", "risk"])
+@pytest.mark.parametrize(
+    "formula, test", [("age * exposed", "age:exposed"), ("age + I(age**2)", "I(age ** 2)")]
+)
+def test_setting_a_higher_order_effect_gives_the_same_risks_wherever_zero_lies(
+    truth, formula, test
+):
+    pilot, risk = table()
+    pilot["died"] = pilot["died"] if truth == "outcome" else risk
+    keys = {truth: "died", "test": test}
+    centred, shifted = (
+        simulation_of({"file": frame, "formula": formula}, 1.2, **keys).population.source
+        for frame in (pilot, pilot.assign(age=pilot["age"] + 6))
+    )
+    assert shifted.coefficients[1 + shifted.tested] == pytest.approx(math.log(1.2))
+    assert shifted.rows.logit == pytest.approx(centred.rows.logit, abs=1e-5)
+
+
+def test_setting_one_levels_effect_moves_no_other_level():
+    pilot = table()[0].assign(ward=list("abc") * 200)
+    entry, keys = {"file": pilot, "formula": "age + ward"}, {"outcome": "died", "test": "ward[T.c]"}
+    own, moved = (simulation_of(entry, ratio, **keys).population.source for ratio in (None, 3))
+    assert moved.coefficients[1:] == pytest.approx([*own.coefficients[1:3], math.log(3)])
+
+
+@pytest.mark.parametrize(
+    "keys, said",
+    [
+        ({"formula": "age * exposed"}, "also has 'age:exposed', so the odds ratio of 'exposed'"),
+        ({"gaps": "keep"}, "gaps in 'age', and every fit and test uses those rows"),
+        ({"gaps": "drop"}, "A sample's size does not count such rows"),
+        ({"auc": 0.8}, "is set to 2, after all effects were scaled to an AUC of 0.8."),
+    ],
+)
+def test_the_assumptions_say_what_the_tested_effect_and_the_size_refer_to(keys, said):
+    pilot = table()[0]
+    pilot.loc[::9, "age"] = np.nan
+    simulation = simulation_of({"file": pilot, **keys}, 2, outcome="died", test="exposed")
+    assert said in simulation.population.assumptions
+
+
+def test_rileys_criteria_take_the_auc_that_the_terms_can_reach():
+    rng = np.random.default_rng(0)
+    x, unmeasured = rng.standard_normal((2, 1500))
+    risk = expit(-3 + 0.5 * x + 1.5 * unmeasured)
+    assumed = simulation_of(pd.DataFrame({"x": x, "p": risk}), risk="p").population
+    y, weights = np.repeat([1, 0], len(x)), np.append(risk, 1 - risk)
+    reached = roc_auc_score(y, np.tile(x, 2), sample_weight=weights)
+    assert assumed.auc > reached + 0.15
+    expected = riley_criteria(risk.mean(), reached, 1).n
+    assert riley_for(assumed, []).n == pytest.approx(expected, rel=0.01)
+
+
+def test_a_term_that_a_table_of_risks_ignores_has_no_effect_to_detect():
+    frame = table()[0].drop(columns="died")
+    frame["p"] = expit(frame["age"] - 2)
+    with pytest.raises(Refusal, match="nothing to detect"):
+        sample_size(population=frame, risk="p", test="exposed", power=0.8)
+
+
+@pytest.mark.slow
+def test_down_sampling_under_a_wrong_model_is_said_to_move_the_effect():
+    x = np.linspace(-2.5, 2.5, 400)
+    risk, n = expit(-5 + 0.3 * x + 0.6 * x**2), 200_000
+    found = sample_size(population=pd.DataFrame({"x": x, "p": risk}), risk="p", n=n)
+    row = found.downsampling.set_index("ratio").loc[1]
+
+    def limit(kept):  # the fit to the expected counts, with this share of the non-events
+        counts = np.column_stack([risk, kept * (1 - risk)]) * n / len(x)
+        return sm.GLM(counts, sm.add_constant(x), sm.families.Binomial()).fit()
+
+    whole, part = limit(1), limit(row["share_kept"])
+    shift = (part.params[1] - whole.params[1]) / whole.bse[1]
+    assert row["effect_shift"] == pytest.approx(shift, rel=0.05)
+    assert "moves the log odds ratio of x by -" in " ".join(found.summary.split())
+    right = sample_size(population=TWO, n=n)
+    assert "moves the log odds ratio" not in " ".join(right.summary.split())
+
+
+@pytest.mark.slow
+def test_separation_among_the_kept_controls_is_counted_and_its_term_named():
+    rare = {"name": "rare", "distribution": "binary:0.02", "odds_ratio": 8}
+    stated = {"prevalence": 0.01, "predictors": [{"name": "a", "odds_ratio": 2}, rare]}
+    asked = {"test": "a", "power": 0.8, "estimator": "undersampled:ratio=1", "progress": False}
+    found = sample_size(population=stated, **asked)
+    # The rare term has many events, but each kept control has it with a chance of about 1.9%.
+    no_control = math.exp(-0.019 * found.events)
+    assert found.separation.rare_terms == {"rare": pytest.approx(no_control, rel=0.05)}
+    assert found.separation.chance == pytest.approx(no_control, abs=0.04)
+    assert found.separation.firth.n < found.n
 
 
 def test_an_end_at_one_half_has_no_size():

@@ -12,10 +12,16 @@ import numpy as np
 from scipy.special import expit, logit
 
 from noiselevel.assumptions.assumption import Assumption, tested_place
-from noiselevel.assumptions.table_rows import distinct_rows, term_names
+from noiselevel.assumptions.table_rows import (
+    about_higher_order,
+    distinct_rows,
+    sentences,
+    term_names,
+)
 from noiselevel.data.design import build_design
 from noiselevel.data.findings import sentence
 from noiselevel.data.table import Table
+from noiselevel.data.terms import lower_order_terms
 from noiselevel.errors import Refusal
 from noiselevel.inputs.option_names import option
 from noiselevel.measurement.checks import CHECKS, giveaways
@@ -48,6 +54,7 @@ class Pilot(Assumption):
     verdict: str  # as `measure` words it
     fitted: Floats  # the coefficients before they are scaled, the intercept first
     rows: Rows  # with the fit's log odds, shifted to the pilot's event rate
+    lower_order: list[int]  # the places of the terms that the tested one builds on
 
     @property
     def estimated_auc(self) -> Estimate:
@@ -68,7 +75,9 @@ class Pilot(Assumption):
             ranking = Ranking(coefficients[1:] @ design[1:], share)
             coefficients = coefficients * ranking.factor_for(self.auc.value, rate)
         targets = targets._replace(prevalence=targets.prevalence or rate)
-        return from_coefficients(self.terms, design, share, coefficients, self.tested, targets)
+        return from_coefficients(
+            self.terms, design, share, coefficients, self.tested, targets, self.lower_order
+        )
 
 
 def read_pilot(table: Table, test: str | None, needs_learned: bool) -> Pilot:
@@ -88,16 +97,17 @@ def read_pilot(table: Table, test: str | None, needs_learned: bool) -> Pilot:
             f"{option('auc')} that you expect of a true model"
         )
     checked = (found for check in CHECKS if check is not giveaways for found in check(table, main))
-    findings = list(map(sentence, [*table.findings, *design.findings, *checked]))
+    findings = sentences([*table.findings, *design.findings, *checked])
     fit = _fit(main)
     auc, verdict = _mean_auc(main, fit), main.verdict
-    findings += _about_the_fit(fit, verdict)
+    findings += _about_the_fit(fit, verdict) + about_higher_order(terms[1:], tested)
     fitted = design.to_units @ fit.beta
     del design, main, fit
     values, share, _ = distinct_rows(table, terms)
     score = fitted[1:] @ values[1:]
     rows = Rows(values, share, score + intercept_for(score, share, rate))
-    return Pilot(names, tested, findings, auc, cases, events, verdict, fitted, rows)
+    lower_order = lower_order_terms(terms[1:], tested)
+    return Pilot(names, tested, findings, auc, cases, events, verdict, fitted, rows, lower_order)
 
 
 def _refuse_groups(table: Table) -> None:
@@ -142,11 +152,11 @@ def _mean_auc(main: Assessment, fit: Fitted) -> Estimate:
 
 
 def _about_the_fit(fit: Fitted, verdict: str) -> list[str]:
-    sentences = []
+    said = []
     if fit.estimator == "flac":
-        sentences.append("Maximum likelihood has no finite estimate, so the pilot's fit is FLAC's.")
+        said.append("Maximum likelihood has no finite estimate, so the pilot's fit is FLAC's.")
     if verdict != "learned":
-        sentences.append(
+        said.append(
             f"The pilot's verdict is {verdict}, so chance may decide which effects are large."
         )
-    return sentences
+    return said

@@ -5,11 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from noiselevel.assumptions.assumption import Assumption, tested_place
-from noiselevel.assumptions.table_rows import distinct_rows, term_names
+from noiselevel.assumptions.table_rows import (
+    about_higher_order,
+    distinct_rows,
+    sentences,
+    term_names,
+)
 from noiselevel.data.cases import totals
 from noiselevel.data.design import build_design
-from noiselevel.data.findings import sentence
 from noiselevel.data.table import Table
+from noiselevel.data.terms import lower_order_terms
 from noiselevel.populations.weighted_rows.construction import from_risks
 from noiselevel.populations.weighted_rows.population import RowPopulation
 from noiselevel.populations.weighted_rows.rows import Rows
@@ -21,13 +26,17 @@ _DECIMALS = 12  # of a logit; multiplying equal risks by different counts distur
 @dataclass(frozen=True, eq=False)
 class TrueRisks(Assumption):
     rows: Rows
+    lower_order: list[int]  # the places of the terms that the tested one builds on
 
     @property
     def origin(self) -> str:
-        return "from the rows of the table, with its risks as the truth"
+        return (
+            "from the rows of the table, with its risks as the truth and their best logistic fit "
+            "as the ideal model"
+        )
 
     def population(self, targets: Targets) -> RowPopulation:
-        return from_risks(self.terms, self.rows, self.tested, targets)
+        return from_risks(self.terms, self.rows, self.tested, targets, self.lower_order)
 
 
 def read_risks(table: Table, test: str | None) -> TrueRisks:
@@ -43,5 +52,7 @@ def read_risks(table: Table, test: str | None) -> TrueRisks:
     )
     logit = np.log(events / others)
     values, share, rows = distinct_rows(table, terms, logit.round(_DECIMALS))
-    sentences = list(map(sentence, findings))
-    return TrueRisks(names, tested_place(names, test), sentences, Rows(values, share, logit[rows]))
+    tested = tested_place(names, test)
+    said = sentences(findings) + about_higher_order(terms[1:], tested)
+    lower_order = lower_order_terms(terms[1:], tested)
+    return TrueRisks(names, tested, said, Rows(values, share, logit[rows]), lower_order)

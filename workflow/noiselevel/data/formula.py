@@ -55,6 +55,7 @@ class Description(NamedTuple):
     label: str
     is_basis: bool
     baselines: tuple[tuple[str, str], ...]
+    columns: frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -117,9 +118,10 @@ def _terms(matrix: Any, frame: pd.DataFrame) -> list[tuple[Description, Floats]]
     for variable, places in matrix.model_spec.term_indices.items():
         factors = [factor.expr for factor in variable.factors]
         is_basis = any(map(_is_basis, variable.factors))
+        columns = frozenset(name for factor in variable.factors for name in _names(factor))
         if not places:  # a category of one level would vanish unseen, but a constant is reported
             name = ":".join(factors)
-            terms.append((Description(name, name, False, ()), np.zeros(len(frame))))
+            terms.append((Description(name, name, False, (), columns), np.zeros(len(frame))))
         for place in places if variable.degree else ():
             # Every number is a float by now, but a code should be named as it was typed.
             name = re.sub(r"(?<=\d)\.0(?=\])", "", matrix.columns[place])
@@ -131,7 +133,8 @@ def _terms(matrix: Any, frame: pd.DataFrame) -> list[tuple[Description, Floats]]
             baselines = tuple(
                 (f, references[f]) for f in references if f in factors and f"{f}[T." in name
             )
-            terms.append((Description(":".join(factors), name, is_basis, baselines), values))
+            description = Description(":".join(factors), name, is_basis, baselines, columns)
+            terms.append((description, values))
     return terms
 
 

@@ -61,6 +61,7 @@ class Gap(Term):
 class FormulaTerm(Term):
     label: str = ""  # formulaic's name for it
     baselines: tuple[tuple[str, str], ...] = ()  # a product of categories has several
+    columns: frozenset[str] = frozenset()  # of the table, from which it is computed
 
     @property
     def references(self) -> tuple[tuple[str, str], ...]:
@@ -92,6 +93,25 @@ def gap_terms(columns: list[Column]) -> list[Term]:
     for column in (column for column in columns if column.hasnans):
         by_gaps[np.packbits(column.isna()).tobytes()].append(str(column.name))
     return [Gap(first, shared_with=tuple(others)) for first, *others in by_gaps.values()]
+
+
+def lower_order_terms(terms: Sequence[Term], place: int) -> list[int]:
+    """The places of the terms that a formula's term builds on, as `age:sex` does on age and sex.
+
+    They use only its columns. If they use all of them they come before it, as age does before its
+    square. The other levels of its own category are not among them.
+    """
+    if not isinstance(term := terms[place], FormulaTerm):
+        return []
+    return [
+        other_place
+        for other_place, other in enumerate(terms)
+        if isinstance(other, FormulaTerm)
+        and other.variable != term.variable
+        and (
+            other.columns < term.columns or (other.columns == term.columns and other_place < place)
+        )
+    ]
 
 
 def short_term_names(terms: Sequence[Term], width: int = 32) -> list[str]:

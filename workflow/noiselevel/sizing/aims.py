@@ -15,6 +15,7 @@ from typing import ClassVar
 import numpy as np
 
 from noiselevel.metrics.definitions import METRICS
+from noiselevel.metrics.evaluation import ideal_value
 from noiselevel.metrics.intervals import Estimate, median_interval, wilson_interval
 from noiselevel.numerics.arrays import Floats, Mask
 from noiselevel.simulation.replicates import Columns
@@ -163,12 +164,12 @@ def riley_for(population: AssumedPopulation, aims: Sequence[Aim]) -> riley.Riley
     """The sample sizes that Riley's criteria ask for in this population.
 
     Their shrinkage is the lowest calibration slope that the aims allow, or else the usual 0.9.
+    Their AUC is the best logistic model's, which may fall short of that of a table's true risks.
     """
     slopes = (aim.bounds[0] for aim in aims if isinstance(aim, CalibrationSlope) and aim.is_asked)
     shrinkage = next(slopes, riley.USUAL_SHRINKAGE)
-    return riley.riley_criteria(
-        population.prevalence, population.auc, population.predictors, shrinkage
-    )
+    auc = ideal_value(population.at_any_size, "auc")
+    return riley.riley_criteria(population.prevalence, auc, population.predictors, shrinkage)
 
 
 def tolerable_separation(aims: Sequence[Aim]) -> float:

@@ -62,7 +62,9 @@ class AssumedRows(AssumedPopulation):
             f"{self.auc:.3f}, and {counted(self.predictors, 'term')} {self.assumption.origin}."
         )
         if self.targets.effect is not None:
-            said += f" The odds ratio of {self.term} is set to {math.exp(self.theta):.6g}."
+            said += f" The odds ratio of {self.term} is set to {math.exp(self.theta):.6g}"
+            scaled = f", after all effects were scaled to an AUC of {self.targets.auc}"
+            said += f"{scaled}." if self.targets.auc else "."
         return " ".join([said, *self.assumption.findings])
 
     def with_effect(self, theta: float) -> Self:
@@ -71,13 +73,15 @@ class AssumedRows(AssumedPopulation):
     def with_pilot_auc(self, auc: float) -> Self:
         return type(self)(self.assumption.with_estimated_auc(auc), self.targets)
 
-    def separation_by_term(self, n: int) -> dict[str, float]:
+    def separation_by_term(self, n: int, kept: float) -> dict[str, float]:
         """For each term, the approximate chance that it alone separates a sample of n rows.
 
-        A term separates a sample if one class has only the term's least or largest value.
+        A term separates a sample if one class has only the term's least or largest value. The
+        share `kept` of the non-events is fitted.
         """
+        masses = (mass * [1, kept] for mass in self._away_from_ends)
         with np.errstate(divide="ignore"):
-            lacking, one_class = (np.exp(n * np.log1p(-mass)) for mass in self._away_from_ends)
+            lacking, one_class = (np.exp(n * np.log1p(-mass)) for mass in masses)
         chances = (lacking - one_class).max(axis=(1, 2))
         return dict(zip(self.source.terms, chances.tolist(), strict=True))
 

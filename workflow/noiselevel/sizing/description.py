@@ -53,7 +53,8 @@ def performance(
     by_likelihood = status
     if simulation.estimator is not MAXIMUM_LIKELIHOOD:
         by_likelihood = simulation.fit(n, samples, "answer", (), MAXIMUM_LIKELIHOOD)["status"]
-    yield _chance("separation", by_likelihood == Status.SEPARATED)
+    # The rows that an estimator keeps can be separated when the whole sample is not.
+    yield _chance("separation", (by_likelihood == Status.SEPARATED) | (status == Status.SEPARATED))
     yield _chance("one_class", by_likelihood == Status.ONE_CLASS)
     yield _chance("no_estimate", status != Status.OK)
     guards = {guard.name: guard for guard in safeguards_for(aims)}

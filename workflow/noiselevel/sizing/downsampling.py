@@ -46,6 +46,9 @@ class Downsampled(NamedTuple):
     auc_fall: float
     auc_fall_low: float
     auc_fall_high: float
+    effect_shift: float  # of the tested term's log odds ratio, in standard errors with every row
+    effect_shift_low: float
+    effect_shift_high: float
     estimate_lost: float  # the share of the `samples` whose part gives no estimate
     samples: int  # that give an estimate with every row
 
@@ -94,6 +97,7 @@ def downsampled(simulation: Simulation, n: int) -> list[Downsampled] | None:
                 *_mean(part["se_theta"] / whole["se_theta"] - 1),
                 *_mean(more_loss / population.cross_entropy),
                 *_mean(whole["auc"] - part["auc"]),
+                *_mean((part["theta_hat"] - whole["theta_hat"]) / whole["se_theta"]),
                 float(np.mean(part["status"][ok] != Status.OK)),
                 int(ok.sum()),
             )

@@ -1,16 +1,18 @@
 """The paragraphs of the summary that only a given size has."""
 
 import math
+from collections.abc import Sequence
 
 from noiselevel.report.terminal import aligned, prose
 from noiselevel.report.wording import listed, number, percent
 from noiselevel.sizing.aims import Aim, Power
 from noiselevel.sizing.detectable import Detectable
-from noiselevel.sizing.downsampling import estimator_for_parts
+from noiselevel.sizing.downsampling import Downsampled, estimator_for_parts
 from noiselevel.sizing.findings import Findings
 from noiselevel.sizing.words import classes, count, exact_count, odds_ratio, of_rarer
 
 _MOST_THRESHOLDS = 6  # that are printed
+_NOTABLE_SHIFT = 1  # standard error, at which a 95% interval covers in only 83% of samples
 
 
 def opening(findings: Findings) -> str:
@@ -99,10 +101,23 @@ def downsampling(findings: Findings) -> str:
         lost = ["lost", *(percent(part.estimate_lost) for part in parts)]
         rows = [[*row, cell] for row, cell in zip(rows, lost, strict=True)]
         notes.append("A fit is lost if the kept rows give no estimate, and the means leave it out.")
+    notes.append(_moved_effect(parts, population.term))
     estimator = estimator_for_parts(findings.simulation.estimator)
     by = "" if estimator is findings.simulation.estimator else f", under {estimator.label}"
     title = f"The mean change from keeping every {rarer} and a few random {commoner}s for each"
     return "\n".join([prose(f"{title}{by}:"), aligned(rows), prose(*notes)])
+
+
+def _moved_effect(parts: Sequence[Downsampled], term: str) -> str:
+    """A warning for the mildest down-sampling that clearly biases the tested term's estimate."""
+    for part in parts:
+        if max(part.effect_shift_low, -part.effect_shift_high) > _NOTABLE_SHIFT:
+            return (
+                f"Keeping {count(part.ratio)} for each moves the log odds ratio of {term} by "
+                f"{part.effect_shift:+.1f} of the whole sample's standard errors. The correction "
+                "cannot mend that, which happens if the model is wrong or the rows are few."
+            )
+    return ""
 
 
 def _mean_change(mean: float, high: float, decimals: int, unit: str = "") -> str:

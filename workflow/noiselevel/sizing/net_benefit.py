@@ -46,6 +46,7 @@ def net_benefits(
     population = assumed.at_any_size
     lines = np.vstack([population.coefficients, coefficients])
     by_threshold = _of_lines(population, lines, np.array(thresholds)).T
+    by_threshold[np.abs(by_threshold) < 1e-12 * assumed.rarer_share] = 0  # only rounding error
     for threshold, values in zip(thresholds, by_threshold, strict=True):
         spread = median_and_middle(values[1:]) if len(coefficients) else [math.nan] * 3
         treat_all = (assumed.prevalence - threshold) / (1 - threshold)

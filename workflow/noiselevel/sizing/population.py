@@ -114,8 +114,11 @@ class AssumedPopulation(ABC):
         """The population as if its pilot had given this AUC. A tested effect that was set stays."""
         return self
 
-    def separation_by_term(self, n: int) -> dict[str, float] | None:
-        """The chance that each term alone separates n rows, if the terms are the user's own."""
+    def separation_by_term(self, n: int, kept: float) -> dict[str, float] | None:
+        """The chance that each term alone separates n rows, if the terms are the user's own.
+
+        The share `kept` of the non-events is fitted.
+        """
         return None
 
     @property

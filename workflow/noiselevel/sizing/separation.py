@@ -1,11 +1,13 @@
 """If separation is what drives an answer: the rare terms, and the size that Firth's fit needs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from noiselevel.estimators.estimator import Cost
+from noiselevel.estimators.estimator import Cost, Estimator
 from noiselevel.estimators.firth.penalised_likelihood import solve_locally
 from noiselevel.estimators.minimiser import Minimiser
+from noiselevel.estimators.rebalancing import Undersampled
 from noiselevel.report.wording import listed, percent
 from noiselevel.sizing.aims import Aim
 from noiselevel.sizing.rough_size import RoughSize, rough_size
@@ -56,11 +58,15 @@ def driving_separation(
     """
     if chance < _DRIVING * (1 - deciding.chance):
         return None
-    if (alone := simulation.population.separation_by_term(n)) is None:
+    population, estimator, kept = simulation.population, simulation.estimator, 1.0
+    by_firth: Estimator = _FIRTH
+    if isinstance(estimator, Undersampled):  # a case-control design, which Firth's fit must share
+        by_firth = replace(estimator, estimator=_FIRTH)
+        kept = min(estimator.ratio * population.prevalence / (1 - population.prevalence), 1)
+    if (alone := population.separation_by_term(n, kept)) is None:
         return None
     rare = sorted((t for t in alone if alone[t] >= _WORTH_NAMING * chance), key=lambda t: -alone[t])
     simulation.progress.stage = "Trying Firth's fit"
-    firth = rough_size(simulation.varied(estimator=_FIRTH), aims, n / 2)
-    population = simulation.population
+    firth = rough_size(simulation.varied(estimator=by_firth), aims, n / 2)
     is_from_pilot = population.pilot_auc is not None or population.is_effect_estimated
     return Separation(chance, {term: alone[term] for term in rare}, firth, is_from_pilot)

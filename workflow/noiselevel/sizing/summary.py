@@ -6,7 +6,7 @@ from functools import partial
 
 from noiselevel.metrics.definitions import AUC, METRICS
 from noiselevel.report.terminal import aligned, prose
-from noiselevel.report.wording import listed, number, percent
+from noiselevel.report.wording import counted, listed, number, percent
 from noiselevel.sizing import given_size_summary
 from noiselevel.sizing.aims import Power, metrics_for
 from noiselevel.sizing.crossing import PRECISION
@@ -147,10 +147,17 @@ def _fitted_models(findings: Findings) -> str:
 def _comparison(findings: Findings) -> str:
     rate = findings.simulation.population.prevalence
     rows = [
-        [rule, _INAPPLICABLE if math.isnan(n) else rows_and_events(n, rate)]
+        [rule, _INAPPLICABLE if math.isnan(n) else _by_rule(n, rate)]
         for rule, n, _ in findings.comparisons
     ]
     return "\n".join(["For comparison:", aligned(rows)])
+
+
+def _by_rule(n: float, prevalence: float) -> str:
+    """A rule's size with every digit, since it is a minimum that a reviewer may check."""
+    if n >= 1e9:
+        return rows_and_events(n, prevalence)
+    return f"{counted(n, 'row')} ({of_rarer(n, prevalence)})"
 
 
 def _assumptions(findings: Findings) -> str:

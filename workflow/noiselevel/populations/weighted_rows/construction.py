@@ -16,6 +16,8 @@ from noiselevel.populations.weighted_rows.rows import Rows
 from noiselevel.populations.weighted_rows.samplers import StatedRows
 from noiselevel.populations.weighted_rows.targets import Ranking, Targets, intercept_for
 
+_NO_EFFECT = 1e-9  # a standardised slope below which a fit to risks shows only rounding error
+
 
 def from_copula(
     terms: Sequence[str], copula: Copula, slopes: Floats, tested: int, targets: Targets
@@ -44,17 +46,22 @@ def from_coefficients(
     coefficients: Floats,
     tested: int,
     targets: Targets,
+    lower_order: Sequence[int] = (),
 ) -> RowPopulation:
     """Build the population of a table's distinct rows, with a logistic model as the truth.
 
     `design` is (terms + 1, rows). The coefficients are first moved to meet the targets.
+    `lower_order` has the places of the terms that the tested one builds on.
     """
     prevalence = targets.prevalence or Rows(design, share, coefficients @ design).prevalence
-    true = _on_target(design, share, coefficients, tested, targets._replace(prevalence=prevalence))
+    targets = targets._replace(prevalence=prevalence)
+    true = _on_target(design, share, coefficients, tested, targets, lower_order)
     return RowPopulation(tuple(terms), true, tested, Rows(design, share, true @ design))
 
 
-def from_risks(terms: Sequence[str], rows: Rows, tested: int, targets: Targets) -> RowPopulation:
+def from_risks(
+    terms: Sequence[str], rows: Rows, tested: int, targets: Targets, lower_order: Sequence[int] = ()
+) -> RowPopulation:
     """Build the population of a table's distinct rows, with their risks moved to the targets.
 
     The true log odds need not be linear in the terms.
@@ -73,9 +80,10 @@ def from_risks(terms: Sequence[str], rows: Rows, tested: int, targets: Targets) 
         from scipy.optimize import newton  # slow to import, and only `size` sets an effect
 
         given = rows
+        tilt = _direction(rows.design, rows.share, tested, lower_order) @ rows.design[1:]
 
         def tilted(slope: float) -> Rows:
-            return with_logit(given.logit + slope * given.design[1 + tested])
+            return with_logit(given.logit + slope * tilt)
 
         # Under a wrong model, the best fit moves by a little more or less than the truth does.
         start = effect - _best_fit(rows)[1 + tested]
@@ -84,7 +92,12 @@ def from_risks(terms: Sequence[str], rows: Rows, tested: int, targets: Targets) 
 
 
 def _on_target(
-    design: Floats, share: Floats, coefficients: Floats, tested: int, targets: Targets
+    design: Floats,
+    share: Floats,
+    coefficients: Floats,
+    tested: int,
+    targets: Targets,
+    lower_order: Sequence[int] = (),
 ) -> Floats:
     prevalence, auc, effect = targets
     assert prevalence is not None
@@ -92,8 +105,26 @@ def _on_target(
     if auc is not None:
         slopes *= Ranking(slopes @ design[1:], share).factor_for(auc, prevalence)
     if effect is not None:
-        slopes[tested] = effect
+        slopes += (effect - slopes[tested]) * _direction(design, share, tested, lower_order)
+        slopes[tested] = effect  # without rounding error, since 0 is the null hypothesis
     return np.append(intercept_for(slopes @ design[1:], share, prevalence), slopes)
+
+
+def _direction(design: Floats, share: Floats, tested: int, lower_order: Sequence[int]) -> Floats:
+    """How every slope moves when the tested one rises by 1.
+
+    Raising the slope of age:sex alone would also raise the effect of sex at every age but 0. So the
+    lower-order terms take back the part of the tested term that they explain, by least squares.
+    That keeps their average effects, wherever a column has its zero.
+    """
+    direction = np.eye(len(design) - 1)[tested]
+    if lower_order:
+        values = design[1:][[tested, *lower_order]]
+        values = (values - (values @ share)[:, None]) * np.sqrt(share)
+        spread = np.linalg.norm(values[1:], axis=1)
+        explained = np.linalg.lstsq(values[1:].T / spread, values[0])[0] / spread
+        direction[list(lower_order)] = -explained
+    return direction
 
 
 def _best_fit(rows: Rows) -> Floats:
@@ -104,5 +135,5 @@ def _best_fit(rows: Rows) -> Floats:
     fits = MAXIMUM_LIKELIHOOD.fit(Points(standard, positives, negatives))
     if fits.status[0] != Status.OK:
         raise Refusal("no logistic model with finite coefficients fits its risks best")
-    slopes = fits.beta[0, 1:] / spread
+    slopes = np.where(np.abs(fits.beta[0, 1:]) < _NO_EFFECT, 0, fits.beta[0, 1:]) / spread
     return np.append(fits.beta[0, 0] - slopes @ centre, slopes)
