@@ -74,14 +74,12 @@ def test_prevalence_gives_the_populations_risks_with_any_estimator(estimator):
 
 
 @pytest.mark.parametrize("event, other", [("case", "control"), ("dead", "alive"), (1, 2)])
-def test_prevalence_belongs_to_the_label_that_it_names(event, other):
-    expected = LogisticClassifier(prevalence=1e-12).fit(X, y).predict_proba(X)[:, 1]
-    labels = np.where(y, event, other)
-    model = LogisticClassifier(prevalence={event: 1e-12}).fit(X, labels)
-    risks = model.predict_proba(X)[:, model.classes_.tolist().index(event)]
-    assert risks == pytest.approx(expected, rel=1e-6, abs=0)
+def test_prevalence_refuses_labels_that_do_not_show_the_event(event, other):
+    expected = LogisticClassifier(prevalence=0.01).fit(X, y).predict_proba(X)
+    model = LogisticClassifier(prevalence=0.01).fit(X, np.where(y, "Yes", "No"))
+    assert model.predict_proba(X) == pytest.approx(expected)
     with pytest.raises(ValueError, match="do not show which is the event"):
-        LogisticClassifier(prevalence=0.01).fit(X, labels)
+        LogisticClassifier(prevalence=0.01).fit(X, np.where(y, event, other))
 
 
 def test_prevalence_is_king_and_zengs_correction_of_a_weighted_fit():
@@ -102,7 +100,6 @@ def test_prevalence_is_king_and_zengs_correction_of_a_weighted_fit():
         ({}, X["ward"], "Only binary"),
         ({}, y[::-1], "different orders"),
         ({"prevalence": 1}, y, "prevalence is 1"),
-        ({"prevalence": {"case": 0.1}}, y, "must name one of"),
         ({"estimator": "lasso"}, y, "choose from"),
     ],
 )

@@ -1,6 +1,5 @@
 """`noiselevel.LogisticClassifier`: any of the estimators, with scikit-learn's interface."""
 
-from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -43,11 +42,11 @@ class LogisticClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     estimator : str, dict or callable, default "flac"
         As for `noiselevel.fit`. FLAC is Firth's fit with a correction of its predictions. Its
         estimates are finite under separation, and its risks average to the event rate.
-    prevalence : float or dict, optional
-        The population's share of events, after a case-control or down-sampled fit. Unless the
-        event's label is 1, true or yes, name it, as in ``{"case": 0.002}``. This moves the
+    prevalence : float, optional
+        The population's share of events, after a case-control or down-sampled fit. It moves the
         intercept alone, so that the probabilities are the population's. It also undoes the shift
-        of an estimator that rebalances the classes.
+        of an estimator that rebalances the classes. An event's label must be 1, true or yes, so
+        pass other labels as ``y == "case"``.
     formula : str, optional
         The terms to make of a DataFrame's columns, such as ``"cr(age, df=4) + sex * smoker"``.
     random_state : int, numpy.random.RandomState or None, default 0
@@ -83,7 +82,7 @@ class LogisticClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self,
         estimator: object = "flac",
         *,
-        prevalence: float | Mapping[Any, float] | None = None,
+        prevalence: float | None = None,
         formula: str | None = None,
         random_state: object = 0,
     ) -> None:
@@ -121,6 +120,8 @@ class LogisticClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             If the estimator has no estimate for these rows. The message says what to use.
         """
         method = build_estimator(self.estimator)
+        if self.prevalence is not None:
+            strictly_between("prevalence", self.prevalence, 0, 1)
         check_row_order({"X": X, "y": y, "sample_weight": sample_weight})
         X, y = validate_data(self, X, y, skip_check_array=is_frame(X))
         classes, outcomes = _two_classes(y)
@@ -133,7 +134,8 @@ class LogisticClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         coef, intercept = np.zeros(len(kept)), fitted.intercept
         coef[kept] = fitted.coef
         if self.prevalence is not None:
-            intercept = _population_intercept(rows, coef, _log_odds(self.prevalence, classes))
+            _require_second_as_event(classes)
+            intercept = _population_intercept(rows, coef, self.prevalence)
         self.classes_, self.coef_, self.intercept_ = classes, coef[None], np.array([intercept])
         self.terms_, self._terms = list(rows.terms.names), rows.terms
         return self
@@ -203,29 +205,25 @@ def _two_classes(y: Any) -> tuple[NDArray[Any], NDArray[np.intp]]:
     return classes, places
 
 
-def _log_odds(prevalence: float | Mapping[Any, float], classes: NDArray[Any]) -> float:
-    """The population's log odds of the second class, from the `prevalence` parameter.
+def _require_second_as_event(classes: NDArray[Any]) -> None:
+    """Refuse labels that do not show that the second is the event: "case" sorts before "control".
 
-    A bare number needs labels that show which is the event, since "case" sorts before "control".
+    A parameter that named the event would not do, since `cross_val_predict` and some ensembles
+    renumber the labels before they fit.
     """
-    labels = classes.tolist()
-    if not isinstance(prevalence, Mapping):
-        if str(labels[-1]).lower() not in ("1", "1.0", "true", "yes"):
-            ways = " or ".join(repr({label: prevalence}) for label in labels)
-            raise Refusal(f"the labels do not show which is the event, so set prevalence to {ways}")
-        prevalence = {labels[-1]: prevalence}
-    if len(prevalence) != 1 or (event := next(iter(prevalence))) not in labels:
-        raise Refusal(f"prevalence is {prevalence!r}; it must name one of {quoted_list(labels)}")
-    log_odds = float(logit(strictly_between("prevalence", prevalence[event], 0, 1)))
-    return log_odds if event == labels[-1] else -log_odds
+    if str(classes[-1]).lower() not in ("1", "1.0", "true", "yes"):
+        raise Refusal(
+            f"the labels {quoted_list(classes.tolist())} do not show which is the event that "
+            "`prevalence` refers to, so pass y == the event's label"
+        )
 
 
-def _population_intercept(rows: Rows, coef: Floats, log_odds: float) -> float:
-    """The intercept for a population with these log odds, by King and Zeng's (2001) correction.
+def _population_intercept(rows: Rows, coef: Floats, prevalence: float) -> float:
+    """The intercept for a population with this prevalence, by King and Zeng's (2001) correction.
 
     It starts from the intercept at which the risks average to the sample's event rate. That is the
     fit's own for maximum likelihood and FLAC, but not for an estimator that rebalances the classes.
     """
     share = rows.weights / rows.weights.sum()
     rate = float(share @ rows.y)
-    return intercept_for(rows.X @ coef, share, rate) + log_odds - logit(rate)
+    return intercept_for(rows.X @ coef, share, rate) + logit(prevalence) - logit(rate)
