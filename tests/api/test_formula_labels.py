@@ -13,6 +13,7 @@ from tables import clinic, of
 FRAME = clinic()[["age", "site", "y"]]
 CODES = np.random.default_rng(0).integers(1, 4, len(FRAME))
 FRAME["smokes"] = np.where(np.arange(len(FRAME)) % 3, "No", "Yes")
+FRAME["partner"] = np.where(CODES == 1, "Yes", "No")
 FRAME["code"], FRAME["grade"] = pd.Categorical(CODES), pd.Categorical(CODES, ordered=True)
 
 
@@ -27,6 +28,9 @@ FRAME["code"], FRAME["grade"] = pd.Categorical(CODES), pd.Categorical(CODES, ord
         "I((code == 3) | (age > 60))",
         "C(code, levels=[3, 1, 2])",
         "I(grade > 1)",
+        "C(np.where(age > 45, smokes, 'No'))",
+        "I(np.where(age > 50, smokes, 'No') == 'Yes')",
+        "I(smokes == 'Yes') + I(smokes == partner)",
     ],
 )
 def test_a_label_in_a_formula_is_the_level_that_the_table_had(formula):
@@ -58,6 +62,16 @@ def test_a_label_in_a_formula_meets_a_files_column_with_an_unusual_name(tmp_path
 def test_a_label_that_is_no_level_is_refused(formula, cause):
     with pytest.raises(ValueError, match=cause):
         fit(FRAME, "y", formula=formula)
+
+
+def test_a_list_of_levels_may_hold_one_that_no_row_has():
+    model = fit(FRAME, "y", formula="C(site, levels=['west', 'north', 'east', 'south'])")
+    assert model.predict(FRAME) == pytest.approx(FRAME.groupby("site")["y"].transform("mean"))
+
+
+def test_many_different_numbers_as_text_are_ambiguous():
+    with pytest.raises(ValueError, match=r"'age' holds 51 different numbers as text"):
+        fit(FRAME[["age"]].round().astype(str), FRAME["y"])
 
 
 def test_a_category_of_one_level_in_a_formula_is_reported_as_redundant():

@@ -10,7 +10,7 @@ from noiselevel.data.column import Column, is_category
 from noiselevel.data.encoder import Encoder, learn_encoder
 from noiselevel.data.findings import Finding, sentence
 from noiselevel.data.limits import TableError
-from noiselevel.data.reading.categories import how_to_keep_labels
+from noiselevel.data.reading.categories import FEW, are_padded_codes, how_to_keep_labels
 from noiselevel.data.reading.columns import cleaned, interpret
 from noiselevel.data.reading.header import column_names, only_place, places_of, with_index_columns
 from noiselevel.data.reading.variables import Variable, as_variables
@@ -87,12 +87,19 @@ def _with_codes_as_levels(column: Column) -> Column:
     """Make a category of text that holds only numbers, as in the ward "101".
 
     In a file, such text is a number. A DataFrame has types, so there its owner has chosen text.
+    Many different numbers may as well be measurements, so they are refused unless zeros pad them.
     """
     if pd.api.types.infer_dtype(column) != "string":
         return column
-    labels = pd.Series(column.dropna().unique()).str.replace(",", ".")
-    are_numbers = pd.to_numeric(labels, errors="coerce").notna().all()
-    return column.astype("category") if are_numbers else column
+    labels = pd.Series(column.dropna().unique(), dtype="str")
+    if pd.to_numeric(labels.str.replace(",", "."), errors="coerce").isna().any():
+        return column
+    if len(labels) > FEW and not are_padded_codes(labels):
+        raise TableError(
+            f"column {column.name!r} holds {len(labels):,} different numbers as text. Use "
+            "astype(float) if they are measurements, or astype('category') if they are codes"
+        )
+    return column.astype("category")
 
 
 def note_on_redundant(encoder: Encoder, kept: Mask) -> str | None:

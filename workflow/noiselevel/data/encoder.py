@@ -14,8 +14,7 @@ import pandas as pd
 from noiselevel.data.column import Column, is_category, refuse_values
 from noiselevel.data.limits import MAX_TERMS, MAX_VALUES, check_size
 from noiselevel.data.preparation.missing_values import filling
-from noiselevel.data.preparation.rare_levels import OTHER
-from noiselevel.data.reading.categories import as_labels
+from noiselevel.data.reading.categories import OTHER, as_labels
 from noiselevel.data.reading.columns import cleaned, interpret
 from noiselevel.data.reading.dates import as_dates, in_days
 from noiselevel.data.reading.header import column_names, only_place, with_index_columns

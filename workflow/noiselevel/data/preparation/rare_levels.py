@@ -6,11 +6,11 @@ import pandas as pd
 from noiselevel.data.column import Column, is_category
 from noiselevel.data.findings import Finding
 from noiselevel.data.limits import MAX_LEVELS, TableError
+from noiselevel.data.reading.categories import OTHER
 from noiselevel.inputs.option_names import option
 from noiselevel.numerics.arrays import Floats
 from noiselevel.report.wording import quoted_list
 
-OTHER = "(other)"
 _FEWEST_LABELS = 5  # which in a tiny table may each have one row, and yet be a category
 # These are judgements. Up to `_MANY` levels, a table of them can still be read.
 _MANY, _FEWEST_CASES = 30, 20

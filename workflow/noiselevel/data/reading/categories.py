@@ -10,7 +10,8 @@ from noiselevel.data.reading.dates import DATE
 from noiselevel.data.reading.labels import TRUTH
 from noiselevel.inputs.option_names import option
 
-_FEW = 12  # different numbers, by judgement: enough for a scale of 0 to 10, or for the months
+OTHER = "(other)"  # the level that a category's rarest labels are pooled in
+FEW = 12  # different numbers, by judgement: enough for a scale of 0 to 10, or for the months
 _PLAIN = r"[-+]?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?"
 # A number with any sign, separator, symbol or unit, or else an ISO date.
 _MEASURE = (
@@ -43,7 +44,7 @@ def refuse_stray_values(text: Column, few_are_labels: bool) -> None:
     dated = labels.str.fullmatch(DATE) & labels.str.contains("[0-9]{4}")
     measured = dated | labels.str.fullmatch(_MEASURE)
     rows = counts[measured].sum()
-    if few_are_labels and measured.sum() <= min(_FEW, rows / 2):
+    if few_are_labels and measured.sum() <= min(FEW, rows / 2):
         return
     if measured.mean() <= 0.5 and 2 * rows <= counts.sum():
         return
