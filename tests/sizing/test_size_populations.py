@@ -151,7 +151,7 @@ def test_an_end_of_a_pilots_interval_has_the_same_odds_ratios_at_any_prevalence(
 
 @pytest.mark.parametrize("truth", ["outcome", "risk"])
 @pytest.mark.parametrize(
-    "formula, test", [("age * exposed", "age:exposed"), ("age + I(age**2)", "I(age ** 2)")]
+    "formula, test", [("age * exposed", "age:exposed"), ("I(age**2) + age", "I(age ** 2)")]
 )
 def test_setting_a_higher_order_effect_gives_the_same_risks_wherever_zero_lies(
     truth, formula, test
@@ -164,13 +164,26 @@ def test_setting_a_higher_order_effect_gives_the_same_risks_wherever_zero_lies(
         for frame in (pilot, pilot.assign(age=pilot["age"] + 6))
     )
     assert shifted.coefficients[1 + shifted.tested] == pytest.approx(math.log(1.2))
-    assert shifted.rows.logit == pytest.approx(centred.rows.logit, abs=1e-5)
+    by_age = [
+        p.rows.logit[p.rows.design[1 + p.terms.index("age")].argsort()] for p in (shifted, centred)
+    ]
+    assert by_age[0] == pytest.approx(by_age[1], abs=1e-5)
 
 
-def test_setting_one_levels_effect_moves_no_other_level():
-    pilot = table()[0].assign(ward=list("abc") * 200)
-    entry, keys = {"file": pilot, "formula": "age + ward"}, {"outcome": "died", "test": "ward[T.c]"}
-    own, moved = (simulation_of(entry, ratio, **keys).population.source for ratio in (None, 3))
+@pytest.mark.parametrize(
+    "formula, test",
+    [
+        ("age + ward", "ward[T.c]"),
+        ("age + I(ward == 'b') + I(ward == 'c')", "I(ward == 'c')"),
+        ("exposed + I(age**2) + age", "age"),
+    ],
+)
+def test_setting_the_effect_of_a_level_or_a_linear_term_moves_no_other(formula, test):
+    entry = {"file": table()[0].assign(ward=list("abc") * 200), "formula": formula}
+    own, moved = (
+        simulation_of(entry, ratio, outcome="died", test=test).population.source
+        for ratio in (None, 3)
+    )
     assert moved.coefficients[1:] == pytest.approx([*own.coefficients[1:3], math.log(3)])
 
 

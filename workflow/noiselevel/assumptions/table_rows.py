@@ -30,7 +30,7 @@ def sentences(findings: Iterable[Finding]) -> list[str]:
             said.append(
                 f"Samples have the table's gaps in {quoted_list(found.columns, 6)}, and every fit "
                 "and test uses those rows, with an indicator for each gap. To plan for complete "
-                f"cases alone, set {option('gaps')} to 'drop'."
+                f"cases alone, set the table's {option('gaps')} option to 'drop'."
             )
         else:
             said.append(sentence(found))
@@ -46,8 +46,7 @@ def about_higher_order(terms: Sequence[Term], tested: int) -> list[str]:
         return []
     return [
         f"The model also has {quoted_list(higher, 3)}, so the odds ratio of {terms[tested].name!r} "
-        "is not its overall effect. In an interaction, it holds where the other factors are 0 or "
-        "at their reference level, and center() moves a 0 to the mean."
+        "is not its overall effect. It holds only where such terms are 0."
     ]
 
 

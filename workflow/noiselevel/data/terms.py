@@ -71,6 +71,12 @@ class FormulaTerm(Term):
     def name(self) -> str:
         return self.label
 
+    @property
+    def is_linear(self) -> bool:
+        """Whether the term is one column as it is, or with another zero and unit."""
+        forms = (form.format(c) for c in self.columns for form in ("{}", "center({})", "scale({})"))
+        return self.variable.replace("`", "") in forms
+
 
 INTERCEPT = Term("(intercept)")
 
@@ -98,8 +104,8 @@ def gap_terms(columns: list[Column]) -> list[Term]:
 def lower_order_terms(terms: Sequence[Term], place: int) -> list[int]:
     """The places of the terms that a formula's term builds on, as `age:sex` does on age and sex.
 
-    They use only its columns. If they use all of them they come before it, as age does before its
-    square. The other levels of its own category are not among them.
+    Those are the terms that use only some of its columns. A function of one column, such as its
+    square, builds on that column's linear term.
     """
     if not isinstance(term := terms[place], FormulaTerm):
         return []
@@ -107,10 +113,8 @@ def lower_order_terms(terms: Sequence[Term], place: int) -> list[int]:
         other_place
         for other_place, other in enumerate(terms)
         if isinstance(other, FormulaTerm)
-        and other.variable != term.variable
-        and (
-            other.columns < term.columns or (other.columns == term.columns and other_place < place)
-        )
+        and other.columns <= term.columns
+        and (other.columns != term.columns or (other.is_linear and not term.is_linear))
     ]
 
 

@@ -114,8 +114,8 @@ def _moved_effect(parts: Sequence[Downsampled], term: str) -> str:
         if max(part.effect_shift_low, -part.effect_shift_high) > _NOTABLE_SHIFT:
             return (
                 f"Keeping {count(part.ratio)} for each moves the log odds ratio of {term} by "
-                f"{part.effect_shift:+.1f} of the whole sample's standard errors. The correction "
-                "cannot mend that, which happens if the model is wrong or the rows are few."
+                f"{part.effect_shift:+.1f} of the whole sample's standard errors. Slopes move "
+                "if the model is wrong or the rows are few, and the correction cannot undo it."
             )
     return ""
 

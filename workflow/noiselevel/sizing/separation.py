@@ -25,6 +25,7 @@ class Separation(NamedTuple):
     rare_terms: dict[str, float]  # each with the chance that it alone separates such a sample
     firth: RoughSize | None  # None if there is no size
     is_from_pilot: bool
+    is_undersampled: bool
 
     def __str__(self) -> str:
         said = [
@@ -45,7 +46,8 @@ class Separation(NamedTuple):
                 "times too large or too small."
             )
         firth = f"would need {self.firth}" if self.firth else "gave no size that meets the aims"
-        return " ".join([*said, f"Firth's fit, which is always finite, {firth}."])
+        rows = " to the kept rows" if self.is_undersampled else ""
+        return " ".join([*said, f"Firth's fit{rows}, which is always finite, {firth}."])
 
 
 def driving_separation(
@@ -69,4 +71,5 @@ def driving_separation(
     simulation.progress.stage = "Trying Firth's fit"
     firth = rough_size(simulation.varied(estimator=by_firth), aims, n / 2)
     is_from_pilot = population.pilot_auc is not None or population.is_effect_estimated
-    return Separation(chance, {term: alone[term] for term in rare}, firth, is_from_pilot)
+    rare_terms = {term: alone[term] for term in rare}
+    return Separation(chance, rare_terms, firth, is_from_pilot, by_firth is not _FIRTH)
