@@ -86,6 +86,18 @@ def test_weighted_sums_still_run_at_any_n_on_everyones_samples(nulls):
     assert own.to_numpy() == pytest.approx(built_in.to_numpy(), rel=1e-6)
 
 
+def test_a_function_that_thins_only_a_long_table_gets_real_rows():
+    def thinning(X, y, weights, rng):
+        kept = slice(None, None, 10 if len(y) > 50_000 else 1)
+        return weighted(X[kept], y[kept], weights[kept], rng)
+
+    found, on_real_rows = (
+        simulate(entry, n=60_000, lam=600, replicates=5)["theta_hat"].tolist()
+        for entry in (thinning, {"function": thinning, "real_rows": True})
+    )
+    assert found == on_real_rows
+
+
 def test_a_random_function_of_the_weights_still_runs_at_any_n():
     assert simulate(undersampled, n=1e12, lam=50)["theta_hat"].mean() == pytest.approx(1, abs=0.12)
 

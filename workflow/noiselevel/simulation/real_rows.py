@@ -2,9 +2,11 @@
 
 A compact sample is right only for a function that sees the data through weighted sums. Two
 experiments check this. The first splits rows of the compact samples into copies that share their
-weight, which must not change such a fit. The second fits compact and real samples of a *pilot*,
-a model that is like the user's but small enough to draw whole, and tests whether the estimates have
-the same distribution. Both use fixed seeds, so every job and every seed reaches the same verdict.
+weight, which must not change such a fit. If n allows, one sample is split into all of its n rows,
+since a function may act otherwise on a long table. The second fits compact and real samples of a
+*pilot*, a model that is like the user's but small enough to draw whole, and tests whether the
+estimates have the same distribution. Both use fixed seeds, so every job and every seed reaches the
+same verdict.
 """
 
 import math
@@ -114,18 +116,32 @@ def _changes_when_rows_are_split(
     design, *weights = samples
     shares = (np.hstack([(w + copy) // _COPIES for copy in range(_COPIES)]) for w in weights)
     split = Points(np.tile(design, _COPIES), *shares)
-    original, reseeded, after_split = (
-        _estimates(estimator, population, points, seed)
-        for points, seed in ((samples, 0), (samples, 1), (split, 0))
-    )
-    for before, again, after in zip(original.T, reseeded.T, after_split.T, strict=True):
-        known = before[np.isfinite(before)]
-        # The median absolute deviation, scaled to a normal's standard deviation.
-        spread = 1.48 * np.median(np.abs(known - np.median(known))) if len(known) else 0
-        allowed = _NEGLIGIBLE * spread + _OVER_OWN_NOISE * _median_change(before, again)
-        if _median_change(before, after) > allowed:
-            return True
-    return False
+    original, reseeded = (_estimates(estimator, population, samples, seed) for seed in (0, 1))
+    allowed = [*map(_allowed_change, original.T, reseeded.T)]
+
+    def differs(points: Points) -> bool:
+        after = _estimates(estimator, population, points, 0)
+        changes = [*map(_median_change, original[: len(after)].T, after.T)]
+        return bool(np.greater(changes, allowed).any())
+
+    can_have_every_row = population.n <= most_real_rows(len(population.scales))
+    return differs(split) or (can_have_every_row and differs(_first_as_single_rows(samples)))
+
+
+def _first_as_single_rows(samples: Points) -> Points:
+    """The first sample with a row of weight 1 for each of its cases, in a shuffled order."""
+    counts = np.column_stack([samples.negatives[0], samples.positives[0]]).ravel()
+    cases = np.repeat(np.arange(len(counts)), counts.astype(int))
+    point, y = np.divmod(np.random.default_rng(0).permutation(cases), 2)
+    return Points(samples.design[:1, :, point], 1.0 * y[None], 1.0 - y[None])
+
+
+def _allowed_change(estimates: Floats, reseeded: Floats) -> float:
+    """The change that is negligible beside the estimates' spread, or the function's own noise."""
+    known = estimates[np.isfinite(estimates)]
+    # The median absolute deviation, scaled to a normal's standard deviation.
+    spread = 1.48 * np.median(np.abs(known - np.median(known))) if len(known) else 0
+    return _NEGLIGIBLE * spread + _OVER_OWN_NOISE * _median_change(estimates, reseeded)
 
 
 def _median_change(before: Floats, after: Floats) -> float:
