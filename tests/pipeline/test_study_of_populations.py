@@ -172,3 +172,26 @@ def test_the_clinic_gives_the_results_of_full_data(folder):
     allowed |= dict.fromkeys(["separated", "assurance", "power"], 0.015)
     for name, value in found.items():
         assert abs(value - expected[name]) <= allowed.get(name, 0.03 * expected[name]), name
+
+
+@pytest.mark.slow
+def test_a_run_says_what_it_noticed_in_a_pilot_and_where_an_estimator_always_failed(tmp_path):
+    rng = np.random.default_rng(0)
+    age, size = rng.normal(60, 10, 2000).round(), rng.normal(size=2000)
+    died = rng.random(2000) < 1 / (1 + np.exp(2 - 0.08 * (age - 60) - size))
+    age[:60] = -999
+    pd.DataFrame({"age": age, "size": size, "died": died}).to_csv(tmp_path / "p.csv", index=False)
+    code = "def fit(X, y, weights, rng):\n    return 0, 1e200 * X[0, [0, 1]]"
+    (tmp_path / "two_terms.py").write_text(code)
+    pilot = {"name": "pilot", "file": "p.csv", "outcome": "died"}
+    study = STUDY | {"estimators": [{"name": "mine", "file": "two_terms.py", "function": "fit"}]}
+
+    output = run(tmp_path, **study | {"populations": [PLAIN, pilot]})
+    notes = pd.read_csv(tmp_path / "results/tables/population.csv", index_col=0)["notes"]
+    assert "'age' is -999" in notes["pilot"] and pd.isna(notes["plain"])
+    assert "About pilot: 'age' is -999" in output
+    assert not re.search(r"\d{20}", (tmp_path / "results/paper/performance.tex").read_text())
+
+    wide = PLAIN | {"predictors": 3}
+    output = run(tmp_path, succeeds=False, **study | {"populations": [wide, pilot]})
+    assert "mine gave no estimate on any sample of plain. It raised ValueError" in output

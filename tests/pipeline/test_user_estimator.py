@@ -1,10 +1,13 @@
 """A user's estimator, through the real workflow."""
 
+import os
+import py_compile
 import re
 
 import pandas as pd
 import pytest
 
+import noiselevel
 from noiselevel.pipeline.jobs.imported_modules import imported_modules
 from running import OWN_FILE, TABLES, run
 
@@ -142,3 +145,29 @@ def test_modules_are_found_through_links_and_by_their_file_names(tmp_path):
     found = imported_modules(study / "pk/mine.py", study)
     expected = {"study/pk/k2.py", "lab/__init__.py", "lab/models/k.py"}
     assert {path.resolve() for path in found} == {tmp_path / name for name in expected}
+
+
+def test_estimators_in_two_folders_each_import_their_own_helper(tmp_path):
+    code = "import helper\ndef fit(X, y, weights, rng):\n    return 0, [helper.SLOPE]"
+    for slope in (1, 2):
+        (folder := tmp_path / f"version{slope}").mkdir()
+        (folder / "mine.py").write_text(code)
+        (folder / "helper.py").write_text(f"SLOPE = {slope}")
+    entries = [
+        {"file": str(tmp_path / f"version{v}/mine.py"), "function": "fit"} for v in (1, 2, 1)
+    ]
+    slopes = [noiselevel.fit([0, 1, 2], [0, 1, 0], entry).coef[0] for entry in entries]
+    assert slopes == [1, 2, 1]
+
+
+@pytest.mark.slow
+def test_a_helpers_stale_bytecode_is_not_run(tmp_path):
+    code = "import helper\ndef fit(X, y, weights, rng):\n    return 0, [helper.SLOPE]"
+    (tmp_path / "my code.py").write_text(code)
+    (helper := tmp_path / "helper.py").write_text("SLOPE = 1")
+    py_compile.compile(helper, invalidation_mode=py_compile.PycInvalidationMode.TIMESTAMP)
+    before = helper.stat()
+    helper.write_text("SLOPE = 2")
+    os.utime(helper, ns=(before.st_atime_ns, before.st_mtime_ns))
+    run(tmp_path, TABLES[3], **STUDY | {"estimators": [MINE]})
+    assert set(pd.read_parquet(tmp_path / TABLES[3])["theta_hat"]) == {2}

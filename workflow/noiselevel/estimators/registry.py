@@ -19,7 +19,8 @@ from noiselevel.estimators.oversampling import Oversampled, Smote
 from noiselevel.estimators.rebalancing import Undersampled, solve_balanced
 from noiselevel.estimators.ridge import solve_ridge
 from noiselevel.estimators.squared_error.least_squares import LEAST_SQUARES
-from noiselevel.estimators.user_function import UserFunction, load_function
+from noiselevel.estimators.user_file import load_function
+from noiselevel.estimators.user_function import UserFunction
 from noiselevel.numerics.losses import CROSS_ENTROPY, LOSSES, FocalLoss
 
 Method = Callable[..., Estimator]  # every parameter has a type and a default

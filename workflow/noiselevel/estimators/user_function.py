@@ -1,15 +1,11 @@
 """Wrap a user's function `fit(X, y, weights, rng)` as an estimator, called once per sample."""
 
-import sys
 from collections.abc import Callable
-from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from noiselevel.errors import Refusal
 from noiselevel.estimators.estimator import Cost, Estimator, Fits, Needs
 from noiselevel.estimators.status import Status
 from noiselevel.numerics.arrays import Floats
@@ -17,7 +13,6 @@ from noiselevel.numerics.points import Points
 
 Sample = tuple[Floats, NDArray[np.int64], Floats]  # X (rows, predictors), y and the frequencies
 _MOST_MESSAGES = 20  # different errors that are logged; a judgement
-_MODULE = "noiselevel_own_estimator"
 
 
 def as_rows(points: Points, index: int) -> Sample:
@@ -84,22 +79,3 @@ def _checked(result: Any, predictors: int) -> tuple[Floats, Floats]:
         )
     with np.errstate(over="ignore"):  # an infinite variance says as much as a huge one
         return np.concatenate(parts[:2]), parts[2] ** 2
-
-
-def load_function(file: str, function: str) -> Callable[..., Any]:
-    """Run a file and return its function. Like a script, the file can import its neighbours."""
-    sys.path += [str(Path(file).resolve().parent), str(Path.cwd())]
-    module = sys.modules[_MODULE] = ModuleType(_MODULE)
-    module.__file__ = file
-    try:
-        # From the text itself: cached bytecode could hide an edit made within the same second.
-        exec(compile(Path(file).read_bytes(), file, "exec"), module.__dict__)
-    except (Exception, SystemExit) as error:
-        import traceback  # slow to import, and most jobs never need it
-
-        lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
-        place = f"{file}, line {lines[-1]}," if lines else file
-        raise Refusal(f"{place} cannot be loaded: {type(error).__name__}: {error}") from None
-    if not callable(found := getattr(module, function, None)):
-        raise Refusal(f"{file} has no function called {function!r}")
-    return found

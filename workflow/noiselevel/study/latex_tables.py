@@ -88,7 +88,7 @@ def _cell(fits: Any, name: str, decimals: int) -> str:
     value, error = fits[name], fits[f"{name}_mcse"]
     if math.isnan(value):
         return _NONE
-    if decimals > _MOST_DECIMALS:
+    if decimals > _MOST_DECIMALS or max(abs(value), error) >= 10**_MOST_DECIMALS:
         return measured(fits, name)
     return f"{value:z.{decimals}f} ± {error:.{decimals}f}"
 

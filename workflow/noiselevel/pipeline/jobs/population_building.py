@@ -9,11 +9,13 @@ from noiselevel.populations.weighted_rows.population import RowPopulation
 from noiselevel.populations.weighted_rows.targets import Targets
 
 
-def build_population(entry: dict[str, Any], folder: str) -> tuple[RowPopulation, Targets]:
-    """Build the population of one entry of `populations`, and return it with its targets.
+def build_population(entry: dict[str, Any], folder: str) -> tuple[RowPopulation, Targets, str]:
+    """Build the population of one entry of `populations`, with its targets and its notes.
 
-    The entry must have at most one prevalence and one AUC.
+    The notes say what was noticed in a table, or done to it. The entry must have at most one
+    prevalence and one AUC.
     """
     checked = PopulationEntry.model_validate(entry)
     (targets,) = checked.variants
-    return assume(checked, Path(folder)).population(targets), targets
+    assumption = assume(checked, Path(folder))
+    return assumption.population(targets), targets, " ".join(assumption.findings)

@@ -19,7 +19,7 @@ import sys
 home, file, function, under_conda = sys.argv[1:]
 sys.path.insert(0, home)
 from noiselevel.errors import Refusal
-from noiselevel.estimators.user_function import load_function
+from noiselevel.estimators.user_file import load_function
 try:
     load_function(file, function)
 except Refusal as reason:

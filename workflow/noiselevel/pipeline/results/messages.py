@@ -1,11 +1,13 @@
 """What a run prints: its progress, and its last lines."""
 
+import csv
 import logging
 from pathlib import Path
 from typing import Any
 
 from noiselevel.pipeline.results.failures import failures
 from noiselevel.pipeline.settings.schema import Settings
+from noiselevel.report.terminal import prose
 from noiselevel.study.outputs import PROVENANCE
 
 FAILED = """
@@ -15,7 +17,7 @@ above and kept under results/logs/. Finished jobs are kept: run the same command
 
 def closing_words(results: Path, settings: Settings) -> str:
     """Where the results are, what kind of study this was, and then any estimator that failed."""
-    kind = [_about_populations(settings)] if settings.populations else []
+    kind = [_about_populations(settings), *_notes(results)] if settings.populations else []
     failed = (failure.message for failure in failures(results))
     return "\n\n".join([_places(results), *kind, *failed])
 
@@ -28,6 +30,15 @@ def _about_populations(settings: Settings) -> str:
         "This is a study of your own populations, so it judges none of the post's claims.\n"
         f"Populations: {populations}\nEstimators:  {estimators}\nSizes:       {sizes}"
     )
+
+
+def _notes(results: Path) -> list[str]:
+    """A paragraph for each population in whose table something was noticed."""
+    if not (table := results / "tables/population.csv").is_file():
+        return []
+    with table.open(newline="", encoding="utf-8") as stream:
+        notes = {row["population"]: row.get("notes") for row in csv.DictReader(stream)}
+    return [prose(f"About {name}:", note) for name, note in notes.items() if note]
 
 
 def _places(results: Path) -> str:

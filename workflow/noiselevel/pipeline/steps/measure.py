@@ -6,6 +6,7 @@ from typing import Any
 from noiselevel.data.limits import TableError
 from noiselevel.data.options import Options
 from noiselevel.errors import Refusal
+from noiselevel.estimators.user_file import discard_bytecode
 from noiselevel.folders.hashes import file_hash
 from noiselevel.measurement.files import measure_file
 from noiselevel.measurement.outputs import ALL_FILES
@@ -21,6 +22,11 @@ def run(
     `sha256` is the table's hash. `code` has the hashes of each estimator of the user's own, and of
     its modules.
     """
+    hashes: dict[str, str] = {}
+    for entry in options["estimators"] or []:
+        if own := code.get(entry["name"]):
+            hashes |= {entry["file"]: own["sha256"], **own["imports"]}
+    discard_bytecode(hashes)
     for name in ALL_FILES:  # a rule's outputs are fixed; those that stay empty are not published
         outputs.named(name).touch()
     try:
@@ -30,10 +36,6 @@ def run(
             )
     except TableError as error:
         raise Refusal(f"Cannot measure {file}: {error}") from None
-    hashes = {file: sha256}
-    for entry in options["estimators"] or []:
-        if own := code.get(entry["name"]):
-            hashes |= {entry["file"]: own["sha256"], **own["imports"]}
-    for path, expected in hashes.items():
+    for path, expected in ({file: sha256} | hashes).items():
         if file_hash(path) != expected:  # the results would be filed under the old contents
             raise Refusal(f"{path} changed during the run; run again to use it as it is now")

@@ -14,10 +14,11 @@ from noiselevel.study.population_values import population_key, population_values
 def run(
     inputs: Files, outputs: Files, entry: dict[str, Any], folder: str, sha256: str | None
 ) -> None:
-    population, targets = build_population(entry, folder)
+    population, targets, notes = build_population(entry, folder)
     # Otherwise the population would be filed under the old contents.
     if sha256 and file_hash(file := Path(folder, entry["file"])) != sha256:
         raise Refusal(f"{file} changed during the run; run again to use it as it is now")
     storage.save(population, outputs.named("population.npz"))
     key = population_key(entry["name"], population, targets)
-    write_rows(outputs.named("population.csv"), [key | population_values(population)])
+    row = key | population_values(population) | {"notes": notes}
+    write_rows(outputs.named("population.csv"), [row])

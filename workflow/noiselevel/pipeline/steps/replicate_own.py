@@ -4,6 +4,7 @@ from typing import Any
 
 from noiselevel.errors import Refusal
 from noiselevel.estimators.registry import build_estimator
+from noiselevel.estimators.user_file import discard_bytecode
 from noiselevel.folders.hashes import file_hash
 from noiselevel.pipeline.steps import Files
 from noiselevel.pipeline.steps.replicate import write_fits
@@ -11,6 +12,7 @@ from noiselevel.pipeline.steps.replicate import write_fits
 
 def run(inputs: Files, outputs: Files, estimator: dict[str, Any], **batch: Any) -> None:
     hashes = {estimator["file"]: batch.pop("sha256"), **batch.pop("imports")}
+    discard_bytecode(hashes)
     write_fits(inputs, outputs, estimator["name"], build_estimator(estimator), **batch)
     # This comes last, since the function may import a module as it runs.
     for file, expected in hashes.items():
