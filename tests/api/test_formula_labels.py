@@ -28,6 +28,7 @@ FRAME["code"], FRAME["grade"] = pd.Categorical(CODES), pd.Categorical(CODES, ord
         "I((code == 3) | (age > 60))",
         "C(code, levels=[3, 1, 2])",
         "I(grade > 1)",
+        "C(site, levels=None)",
         "C(np.where(age > 45, smokes, 'No'))",
         "I(np.where(age > 50, smokes, 'No') == 'Yes')",
         "I(smokes == 'Yes') + I(smokes == partner)",

@@ -46,7 +46,8 @@ def about_higher_order(terms: Sequence[Term], tested: int) -> list[str]:
         return []
     return [
         f"The model also has {quoted_list(higher, 3)}, so the odds ratio of {terms[tested].name!r} "
-        "is not its overall effect. It holds only where such terms are 0."
+        "is not its overall effect. In an interaction, it is the effect where the other columns "
+        "are 0 or at their reference level."
     ]
 
 

@@ -58,10 +58,9 @@ class Encoder:
             if variable.filling is None:
                 usable &= columns[key].notna().to_numpy()
         for gap in (term for term in self.terms if isinstance(term, Gap)):
+            is_empty = columns[gap.variable].isna().to_numpy()
             for other in gap.shared_with:
-                usable &= (
-                    columns[other].isna().to_numpy() == columns[gap.variable].isna().to_numpy()
-                )
+                usable &= columns[other].isna().to_numpy() == is_empty
         X = np.full((len(frame), len(self.terms)), np.nan)
         if usable.any():
             read = {key: _read(c[usable], self.variables[key]) for key, c in columns.items()}

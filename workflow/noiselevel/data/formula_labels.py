@@ -97,6 +97,7 @@ def _constant(node: ast.AST) -> list[object]:
     if not isinstance(node, ast.Constant | ast.UnaryOp):
         return []
     try:
-        return [ast.literal_eval(node)]
+        value = ast.literal_eval(node)
     except ValueError:  # as in -age
         return []
+    return [value] if isinstance(value, str | int | float) else []
