@@ -9,11 +9,24 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from noiselevel.errors import Refusal
+from noiselevel.folders.hashes import file_hash
+
 
 class Files(list[Path]):
     def named(self, name: str) -> Path:
         (path,) = (path for path in self if path.name == name)
         return path
+
+
+def require_unchanged(hashes: Mapping[str, str]) -> None:
+    """Refuse if a file no longer has the hash that it had when the run was planned.
+
+    A job's results are filed under those hashes, so they would pass for results of the old files.
+    """
+    for file, expected in hashes.items():
+        if file_hash(file) != expected:
+            raise Refusal(f"{file} changed during the run; run again to use it as it is now")
 
 
 def write_rows(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:

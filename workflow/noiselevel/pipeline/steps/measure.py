@@ -7,10 +7,9 @@ from noiselevel.data.limits import TableError
 from noiselevel.data.options import Options
 from noiselevel.errors import Refusal
 from noiselevel.estimators.user_file import discard_bytecode
-from noiselevel.folders.hashes import file_hash
 from noiselevel.measurement.files import measure_file
 from noiselevel.measurement.outputs import ALL_FILES
-from noiselevel.pipeline.steps import Files
+from noiselevel.pipeline.steps import Files, require_unchanged
 from noiselevel.report.progress_line import ProgressLine
 
 
@@ -36,6 +35,4 @@ def run(
             )
     except TableError as error:
         raise Refusal(f"Cannot measure {file}: {error}") from None
-    for path, expected in ({file: sha256} | hashes).items():
-        if file_hash(path) != expected:  # the results would be filed under the old contents
-            raise Refusal(f"{path} changed during the run; run again to use it as it is now")
+    require_unchanged({file: sha256} | hashes)

@@ -3,10 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from noiselevel.errors import Refusal
-from noiselevel.folders.hashes import file_hash
 from noiselevel.pipeline.jobs.population_building import build_population
-from noiselevel.pipeline.steps import Files, write_rows
+from noiselevel.pipeline.steps import Files, require_unchanged, write_rows
 from noiselevel.populations.weighted_rows import storage
 from noiselevel.study.population_values import population_key, population_values
 
@@ -15,9 +13,8 @@ def run(
     inputs: Files, outputs: Files, entry: dict[str, Any], folder: str, sha256: str | None
 ) -> None:
     population, targets, notes = build_population(entry, folder)
-    # Otherwise the population would be filed under the old contents.
-    if sha256 and file_hash(file := Path(folder, entry["file"])) != sha256:
-        raise Refusal(f"{file} changed during the run; run again to use it as it is now")
+    if sha256:
+        require_unchanged({str(Path(folder, entry["file"])): sha256})
     storage.save(population, outputs.named("population.npz"))
     key = population_key(entry["name"], population, targets)
     row = key | population_values(population) | {"notes": notes}

@@ -2,11 +2,9 @@
 
 from typing import Any
 
-from noiselevel.errors import Refusal
 from noiselevel.estimators.registry import build_estimator
 from noiselevel.estimators.user_file import discard_bytecode
-from noiselevel.folders.hashes import file_hash
-from noiselevel.pipeline.steps import Files
+from noiselevel.pipeline.steps import Files, require_unchanged
 from noiselevel.pipeline.steps.replicate import write_fits
 
 
@@ -14,7 +12,4 @@ def run(inputs: Files, outputs: Files, estimator: dict[str, Any], **batch: Any) 
     hashes = {estimator["file"]: batch.pop("sha256"), **batch.pop("imports")}
     discard_bytecode(hashes)
     write_fits(inputs, outputs, estimator["name"], build_estimator(estimator), **batch)
-    # This comes last, since the function may import a module as it runs.
-    for file, expected in hashes.items():
-        if file_hash(file) != expected:  # the fits would be filed under the old code
-            raise Refusal(f"{file} changed during the run; run again to use it as it is")
+    require_unchanged(hashes)  # last, since the function may import a module as it runs
