@@ -18,7 +18,7 @@ import numpy as np
 from noiselevel.errors import Refusal
 from noiselevel.estimators.estimator import Estimator, Needs
 from noiselevel.estimators.registry import ridge
-from noiselevel.estimators.user_function import UserFunction
+from noiselevel.estimators.user_function import UserFunction, as_rows
 from noiselevel.metrics.definitions import shares_below
 from noiselevel.numerics.arrays import Floats
 from noiselevel.numerics.points import Points
@@ -130,10 +130,10 @@ def _changes_when_rows_are_split(
 
 def _first_as_single_rows(samples: Points) -> Points:
     """The first sample with a row of weight 1 for each of its cases, in a shuffled order."""
-    counts = np.column_stack([samples.negatives[0], samples.positives[0]]).ravel()
-    cases = np.repeat(np.arange(len(counts)), counts.astype(int))
-    point, y = np.divmod(np.random.default_rng(0).permutation(cases), 2)
-    return Points(samples.design[:1, :, point], 1.0 * y[None], 1.0 - y[None])
+    X, y, weights = as_rows(samples, 0)
+    rows = np.random.default_rng(0).permutation(np.repeat(np.arange(len(y)), weights.astype(int)))
+    design, events = np.vstack([np.ones(len(y)), X.T]), y[None, rows].astype(float)
+    return Points(design[None, :, rows], events, 1 - events)
 
 
 def _allowed_change(estimates: Floats, reseeded: Floats) -> float:
