@@ -36,7 +36,10 @@ def load_function(file: str, function: str) -> Callable[..., Any]:
 
 
 def discard_bytecode(files: Iterable[str]) -> None:
-    """Delete these modules' cached bytecode, which Python trusts if the size and second match."""
+    """Delete these modules' cached bytecode, so that their present text is what runs.
+
+    Python misses an edit that keeps a file's size and its time of change, to the second.
+    """
     for file in files:
         with suppress(OSError):
             os.remove(cache_from_source(os.path.abspath(file)))

@@ -121,9 +121,10 @@ def _moved_effect(parts: Sequence[Downsampled], term: str) -> str:
 
 
 def _mean_change(mean: float, high: float, decimals: int, unit: str = "") -> str:
-    """A mean ± its distance from its interval's upper end, to that distance's first digit.
+    """Write a mean ± the half-width of its interval, whose upper end is `high`, as in +12% ± 4.
 
-    A distance that is too small to show in `decimals` places is left out.
+    Both are rounded to the half-width's first digit. If that lies beyond `decimals` places, the
+    mean is written alone, to that many places.
     """
     if not math.isfinite(mean):
         return "unknown"

@@ -113,9 +113,9 @@ def _on_target(
 def _direction(design: Floats, share: Floats, tested: int, lower_order: Sequence[int]) -> Floats:
     """How every slope moves when the tested one rises by 1.
 
-    Raising the slope of age:sex alone would also raise the effect of sex at every age but 0. So the
-    lower-order terms take back the part of the tested term that they explain, by least squares.
-    That keeps their average effects, wherever a column has its zero.
+    Raising the slope of age:sex alone would also change the effect of sex at every age but 0. So
+    the log odds move along the tested term's residual from its least-squares regression on the
+    lower-order terms. That keeps their average effects, wherever a column has its zero.
     """
     direction = np.eye(len(design) - 1)[tested]
     if lower_order:
