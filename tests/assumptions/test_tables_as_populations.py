@@ -110,10 +110,27 @@ def test_a_weighted_case_control_pilot_recovers_the_cohort():
     assert population.auc == pytest.approx(true_auc(risk.to_numpy(), 1), abs=0.01)
 
 
-def test_a_pilot_s_prevalence_moves_its_intercept_and_its_auc_scales_the_effects():
+@pytest.mark.parametrize("weights", [None, "w"])
+def test_a_prevalence_reweights_the_cases_and_the_controls(weights):
+    frame, risk = cohort(60_000)
+    sample = frame.groupby("y").head(frame.y.sum())
+    sample = sample.assign(w=1 + (sample.ward == "b") if weights else 1)
+    pilot = assumed(sample, outcome="y", weights=weights, predictors=["age", "ill", "ward"])
+    X = sample[["age", "ill"]].assign(b=sample.ward == "b", c=sample.ward == "c").astype(float)
+    within_class = sample.w / sample.groupby("y").w.transform("sum")
+    for prevalence in (1e-6, frame.y.mean(), 0.9):
+        population = pilot.population(Targets(prevalence))
+        means = (within_class * np.where(sample.y, prevalence, 1 - prevalence)) @ X
+        assert population.rows.design[1:] @ population.rows.share == pytest.approx(means.to_numpy())
+        assert population.prevalence == pytest.approx(prevalence)
+        assert population.auc == pytest.approx(pilot.auc.value, abs=0.01)
+    assert pilot.auc.value == pytest.approx(true_auc(risk.to_numpy(), 1), abs=0.015)
+
+
+def test_a_pilot_s_prevalence_keeps_its_odds_ratios_and_its_auc_scales_them():
     pilot = assumed(cohort()[0], outcome="y")
     own, rare = (pilot.population(Targets(prevalence)) for prevalence in (None, 1e-6))
-    assert np.array_equal(rare.rows.share, own.rows.share)
+    assert pilot.population(Targets(own.prevalence)).rows.share == pytest.approx(own.rows.share)
     assert rare.rows.share @ expit(rare.coefficients @ rare.rows.design) == pytest.approx(1e-6)
     for moved in (rare, pilot.population(Targets(0.6))):
         assert moved.coefficients[1:] == pytest.approx(own.coefficients[1:], rel=1e-12)

@@ -67,7 +67,7 @@ def sample_size(
     test : str, optional
         The population's term for `power`, `se` and `odds_ratio`.
     prevalence : float, optional
-        The share of rows that are events.
+        The share of rows that are events. A pilot's cases and controls are reweighted to it.
     auc : float, optional
         The true model's AUC.
     odds_ratio : float, optional

@@ -34,10 +34,12 @@ def assume(
         return read_stated(entry.with_file(folder))
     # These bring in pandas, which a stated population does without.
     from noiselevel.assumptions.pilot import read_pilot
+    from noiselevel.assumptions.table_rows import without_rare_levels
     from noiselevel.assumptions.true_risks import read_risks
     from noiselevel.data.table import build_table
 
     table = build_table(folder / str(entry.file) if frame is None else frame, entry.options)
+    table = without_rare_levels(table, entry.test)
     if entry.risk is not None:
         return read_risks(table, entry.test)
     return read_pilot(table, entry.test, needs_learned and entry.auc is None)

@@ -62,8 +62,8 @@ class PopulationEntry(Strict):
     """A YAML file that states the population, or else a table. It is relative to the study's
     folder."""
     prevalence: Several[Annotated[Real, AfterValidator(_check_prevalence)]] | None = None
-    """The share of rows that are events, or a list of shares. It moves the intercept. A stated
-    population needs it."""
+    """The share of rows that are events, or a list of shares. It moves the intercept, and a
+    pilot's cases and controls are reweighted to it. A stated population needs it."""
     auc: Several[Annotated[Real, AfterValidator(_check_auc)]] | None = None
     """The AUC of the true risks, from 0.5 to below 1, or a list of them. It scales all effects by
     one factor."""

@@ -1,8 +1,9 @@
 """A pilot table as a population: its own rows, with its fit as the truth.
 
 A fit overstates its effects, and its held-out AUC errs the other way, so the effects are scaled to
-the mean of the apparent and the held-out AUC. That AUC holds at the pilot's own event rate. Another
-prevalence moves the intercept alone, so the odds ratios stay and the AUC may change.
+the mean of the apparent and the held-out AUC. That is done at the pilot's own event rate. For
+another prevalence its cases and controls are reweighted. The odds ratios then stay as they are,
+and so, nearly, does the AUC.
 """
 
 from dataclasses import dataclass, replace
@@ -54,6 +55,7 @@ class Pilot(Assumption):
     verdict: str  # as `measure` words it
     fitted: Floats  # the coefficients before they are scaled, the intercept first
     rows: Rows  # with the fit's log odds, shifted to the pilot's event rate
+    by_class: Floats  # (2, rows): the pilot's share that is a case in each row, and a control
     lower_order: list[int]  # the places of the terms that the tested one builds on
 
     @property
@@ -74,7 +76,10 @@ class Pilot(Assumption):
         if targets.auc is None:
             ranking = Ranking(coefficients[1:] @ design[1:], share)
             coefficients = coefficients * ranking.factor_for(self.auc.value, rate)
-        targets = targets._replace(prevalence=targets.prevalence or rate)
+        if prevalence := targets.prevalence:
+            cases, controls = self.by_class
+            share = prevalence * cases / cases.sum() + (1 - prevalence) * controls / controls.sum()
+        targets = targets._replace(prevalence=prevalence or rate)
         return from_coefficients(
             self.terms, design, share, coefficients, self.tested, targets, self.lower_order
         )
@@ -103,11 +108,13 @@ def read_pilot(table: Table, test: str | None, needs_learned: bool) -> Pilot:
     findings += _about_the_fit(fit, verdict) + about_higher_order(terms[1:], tested)
     fitted = design.to_units @ fit.beta
     del design, main, fit
-    values, share, _ = distinct_rows(table, terms)
-    score = fitted[1:] @ values[1:]
+    values, by_class, _ = distinct_rows(table, terms)
+    score, share = fitted[1:] @ values[1:], by_class.sum(axis=0)
     rows = Rows(values, share, score + intercept_for(score, share, rate))
     lower_order = lower_order_terms(terms[1:], tested)
-    return Pilot(names, tested, findings, auc, cases, events, verdict, fitted, rows, lower_order)
+    return Pilot(
+        names, tested, findings, auc, cases, events, verdict, fitted, rows, by_class, lower_order
+    )
 
 
 def _refuse_groups(table: Table) -> None:

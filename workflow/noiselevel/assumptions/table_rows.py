@@ -1,19 +1,76 @@
-"""The terms, the distinct rows and the notes of a pilot table or a table of true risks."""
+"""The terms, the distinct rows and the notes of a pilot table or a table of true risks.
+
+Terms and notes go into results that are meant to be shared, so neither may tell a row's values.
+"""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from noiselevel.data.cases import dense_ranks, one_of_each, totals
+from noiselevel.data.column import Column, is_category
 from noiselevel.data.design import Design, design_matrix
 from noiselevel.data.findings import Finding, sentence
-from noiselevel.data.limits import check_size
+from noiselevel.data.limits import TableError, check_size
+from noiselevel.data.preparation.missing_values import kept_gaps
+from noiselevel.data.preparation.rare_levels import (
+    FEWEST_IN_POPULATION,
+    join_rare_levels,
+    level_sizes,
+)
 from noiselevel.data.table import Table
 from noiselevel.data.terms import Term, lower_order_terms
 from noiselevel.inputs.option_names import option
 from noiselevel.limits import MAX_POPULATION_TERMS
-from noiselevel.numerics.arrays import Floats, Index
-from noiselevel.report.wording import quoted_list
+from noiselevel.numerics.arrays import Floats, Index, Mask
+from noiselevel.report.wording import counted, quoted, quoted_list
+
+
+def without_rare_levels(table: Table, test: str | None) -> Table:
+    """Join each rare level to its category's commonest, unless `test` or the formula names it.
+
+    Such a level is often a slip or a private remark, and yet its term could decide a size.
+    """
+    columns, test = {str(column.name): column for column in table.columns}, (test or "").casefold()
+    named: dict[str, set[object]] = {name: set() for name, c in columns.items() if is_category(c)}
+    if (formula := table.options.formula) is not None:
+        from noiselevel.data.formula import categories_in  # formulaic is slow to import
+
+        names = {table.variables[key].name: column.array for key, column in columns.items()}
+        named = categories_in(formula, table.outcome, pd.DataFrame(names))
+
+    def is_named(name: str, level: object) -> bool:
+        label = f"{level:.15g}" if isinstance(level, float) else level
+        endings = (f"[{coding}{label}]".casefold() for coding in ("", "T."))
+        return level in named[name] or (name.casefold() in test and any(e in test for e in endings))
+
+    kept, findings = [], []
+    for name, column in columns.items():
+        found: list[Finding] = []
+        if name in named and not _is_grid(table, column):
+            column, found = join_rare_levels(column, table.count, partial(is_named, name))
+        findings += found
+        # A formula needs its columns, and its design leaves out the terms that are constant.
+        if not found or formula is not None or column.nunique() > 1:
+            kept.append(column)
+        elif name.casefold() == test or (not kept and name == [*columns][-1]):
+            raise TableError(f"{name!r} is left with one level. {sentence(found[0])}")
+        else:
+            findings.append(Finding("constant", [name]))
+    if not findings:
+        return replace(table, columns=kept)
+    earlier = [found for found in table.findings if found.kind != "kept_gaps"]
+    return replace(table.with_columns(kept), findings=[*earlier, *findings, *kept_gaps(kept)])
+
+
+def _is_grid(table: Table, column: Column) -> bool:
+    """Whether a table of risks lists all of a column's levels in a few rows, as a grid does."""
+    if not table.options.outcome_is_risk or column.hasnans:
+        return False
+    return bool(level_sizes(column, table.count).max() < FEWEST_IN_POPULATION)
 
 
 def term_names(design: Design) -> tuple[str, ...]:
@@ -32,11 +89,34 @@ def sentences(findings: Iterable[Finding]) -> list[str]:
                 "and test uses those rows, with an indicator for each gap. To plan for complete "
                 f"cases alone, set the table's {option('gaps')} option to 'drop'."
             )
+        elif found.kind in ("merged_spellings", "case_sensitive_labels"):
+            done = "merged" if found.kind == "merged_spellings" else "kept apart"
+            said.append(
+                f"In {quoted(found.columns[0])}, labels that are spelled nearly alike are {done}."
+            )
+        elif found.kind == "outliers":
+            said += [_unusual(*suspect) for suspect in found.details["suspects"]]
+            said.append("Those rows are in the population, and `measure` names them.")
         else:
             said.append(sentence(found))
         if found.kind == "missing_values":
             said.append("A sample's size does not count such rows, so allow for losing them.")
     return said
+
+
+def _unusual(column: Column, rows: Mask, is_code: bool) -> str:
+    """Count a column's outliers or codes. A code is quoted only if enough rows share it."""
+    values = column[rows]
+    values = values[~values.index.duplicated()]  # a row of trials is listed for each outcome
+    name, where = quoted(column.name), counted(len(values), "row")
+    if not is_code:
+        return f"{name} is far out in {where}."
+    is_shared = values.nunique() == 1 and len(values) >= FEWEST_IN_POPULATION
+    code = f"is {values.iloc[0]:.10g}" if is_shared else "has an odd value"
+    return (
+        f"{name} {code} in {where}, which looks like a code for a missing value; if so, give it as "
+        f"the {option('missing')} option."
+    )
 
 
 def about_higher_order(terms: Sequence[Term], tested: int) -> list[str]:
@@ -56,6 +136,8 @@ def distinct_rows(
 ) -> tuple[Floats, Floats, Index]:
     """Merge a table's equal rows, and return their design, shares and one original row of each.
 
+    The shares are (2, rows): as events, and as non-events.
+
     Rows are merged if they agree in the terms, and in the logit if there is one. They are sorted
     by their values, so shuffling a table changes no sample. `terms` begins with the intercept.
     """
@@ -67,5 +149,6 @@ def distinct_rows(
     design, patterns = np.ones((len(terms), len(rows))), table.pattern[rows]
     for own, x in zip(design[1:], values, strict=True):
         own[:] = x[patterns]
-    mass = totals(place, table.count * (table.weight / table.weight.max()))
-    return design, mass / mass.sum(), rows
+    mass = table.count * (table.weight / table.weight.max())
+    by_class = np.array([totals(place, mass * side) for side in (table.y, ~table.y)])
+    return design, by_class / by_class.sum(), rows

@@ -51,8 +51,10 @@ def read_risks(table: Table, test: str | None) -> TrueRisks:
         totals(table.source, table.count * side)[table.source] for side in (table.y, ~table.y)
     )
     logit = np.log(events / others)
-    values, share, rows = distinct_rows(table, terms, logit.round(_DECIMALS))
+    values, by_class, rows = distinct_rows(table, terms, logit.round(_DECIMALS))
     tested = tested_place(names, test)
     said = sentences(findings) + about_higher_order(terms[1:], tested)
     lower_order = lower_order_terms(terms[1:], tested)
-    return TrueRisks(names, tested, said, Rows(values, share, logit[rows]), lower_order)
+    return TrueRisks(
+        names, tested, said, Rows(values, by_class.sum(axis=0), logit[rows]), lower_order
+    )

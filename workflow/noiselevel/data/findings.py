@@ -94,6 +94,12 @@ WORDING: dict[str, Wording] = {
         "Of the {levels:,} levels of {column}, the {pooled:,} rarest are pooled as '(other)', with "
         "{share:.0%} of the cases."
     ),
+    "joined_levels": lambda found: (
+        f"In {quoted(found.columns[0])}, the commonest level takes in "
+        f"{counted(found.details['levels'], 'level')} with fewer than five rows "
+        f"({counted(found.details['cases'], 'row')} in all). To keep such a level, name it in "
+        f"{option('test')} or {option('formula')}."
+    ),
     "kept_gaps": lambda found: (
         f"Rows with gaps ({_gaps_by_column(found)}) are kept for the verdict and the predictions, "
         "with an indicator for each gap."

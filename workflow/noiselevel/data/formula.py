@@ -17,7 +17,13 @@ from formulaic import Formula, ModelSpec, SimpleFormula
 from formulaic.errors import DataMismatchWarning, FormulaicError
 from formulaic.parser.types import Factor
 
-from noiselevel.data.formula_labels import BACKTICKED, Spellings, respelled, spellings_in
+from noiselevel.data.formula_labels import (
+    BACKTICKED,
+    Spellings,
+    coded_columns,
+    respelled,
+    spellings_in,
+)
 from noiselevel.data.limits import MAX_TERMS, MAX_VALUES, TableError, check_size
 from noiselevel.data.reading.header import places_of
 from noiselevel.numerics.arrays import Floats
@@ -46,6 +52,23 @@ def columns_in(text: str, outcome: str, others: Sequence[str]) -> list[str]:
     """The columns that a formula uses. A dot stands for the `others`."""
     factors = (factor for term in _parsed(text, outcome, others) for factor in term.factors)
     return list(dict.fromkeys(name for factor in factors for name in _names(factor)))
+
+
+def categories_in(text: str, outcome: str, frame: pd.DataFrame) -> dict[str, set[object]]:
+    """The frame's columns that a formula takes as categories, each with the levels that it names.
+
+    Those include the columns of numbers that stand alone in `C(...)`.
+    """
+    formula, typed = _with_typed_names(text, outcome, frame)
+    expressions = _expressions(formula)
+    levels: dict[str, set[object]] = {
+        name: set(named) for name, named in spellings_in(expressions, typed).items()
+    }
+    for name, numbers in coded_columns(expressions):
+        levels.setdefault(name, set()).update(numbers)
+    return {
+        str(own): levels[name] for own, name in zip(frame, typed, strict=True) if name in levels
+    }
 
 
 class Description(NamedTuple):
@@ -85,14 +108,8 @@ def fit_formula(text: str, outcome: str, frame: pd.DataFrame) -> tuple[FittedFor
 
     Returns the fitted formula, and the values of each term but the intercept.
     """
-    names = list(frame.columns)
-    for typed in columns_in(text, outcome, [""]):  # as in any option, letter case may differ
-        for place in places_of(typed, names):
-            names[place] = typed
-    formula, frame = _parsed(text, outcome, names), frame.set_axis(names, axis="columns")
-    factors = (factor for term in formula for factor in term.factors)
-    expressions = (f.expr for f in factors if f.eval_method is Factor.EvalMethod.PYTHON)
-    frame = respelled(frame, spellings := spellings_in(expressions, frame))
+    formula, frame = _with_typed_names(text, outcome, frame)
+    frame = respelled(frame, spellings := spellings_in(_expressions(formula), frame))
     try:
         _check_width(formula, frame)
         matrix = _matrix(formula, frame)
@@ -100,8 +117,24 @@ def fit_formula(text: str, outcome: str, frame: pd.DataFrame) -> tuple[FittedFor
         raise TableError(f"the formula's list of levels lacks {_unknown(mismatch)}") from None
     terms = _terms(matrix, frame)
     descriptions = [description for description, _ in terms]
-    fitted = FittedFormula(matrix.model_spec, names, spellings, descriptions)
+    fitted = FittedFormula(matrix.model_spec, list(frame.columns), spellings, descriptions)
     return fitted, [values for _, values in terms]
+
+
+def _with_typed_names(
+    text: str, outcome: str, frame: pd.DataFrame
+) -> tuple[SimpleFormula, pd.DataFrame]:
+    """The parsed formula, and the frame with its columns named as the formula spells them."""
+    names = list(frame.columns)
+    for typed in columns_in(text, outcome, [""]):  # as in any option, letter case may differ
+        for place in places_of(typed, names):
+            names[place] = typed
+    return _parsed(text, outcome, names), frame.set_axis(names, axis="columns")
+
+
+def _expressions(formula: SimpleFormula) -> list[str]:
+    factors = (factor for term in formula for factor in term.factors)
+    return [f.expr for f in factors if f.eval_method is Factor.EvalMethod.PYTHON]
 
 
 def _check_width(formula: SimpleFormula, frame: pd.DataFrame) -> None:

@@ -52,6 +52,17 @@ def spellings_in(expressions: Iterable[str], frame: pd.DataFrame) -> Spellings:
     return spellings
 
 
+def coded_columns(expressions: Iterable[str]) -> Iterator[tuple[str, list[object]]]:
+    """Yield each column that stands alone in `C(...)`, with the labels that are given for it."""
+    trees = [*map(_tree, expressions)]
+    compared = [pair for tree in trees for pair in _comparisons(tree)]
+    for node in (node for tree in trees for node in ast.walk(tree)):
+        match node:
+            case ast.Call(ast.Name("C"), [ast.Name(name), *_]):
+                within = [label for part in ast.walk(node) for label in _constant(part)]
+                yield name, within + [label for column, label in compared if column == name]
+
+
 def respelled(frame: pd.DataFrame, spellings: Spellings) -> pd.DataFrame:
     frame = frame.copy(deep=False)
     for name, labels in spellings.items():

@@ -62,9 +62,11 @@ class Table:
         return replace(self, columns=[column[rows] for column in self.columns], **taken)
 
     def without(self, column: Column) -> "Table":
-        others = [other for other in self.columns if other is not column]
-        keys = _sort_keys(others, self.y, self.count)
-        return replace(self, columns=others, pattern=dense_ranks(*map(as_floats, keys)))
+        return self.with_columns([other for other in self.columns if other is not column])
+
+    def with_columns(self, columns: list[Column]) -> "Table":
+        keys = _sort_keys(columns, self.y, self.count)
+        return replace(self, columns=columns, pattern=dense_ranks(*map(as_floats, keys)))
 
     def distinct(self) -> tuple[Index, Cases]:
         """Merge equal rows. Returns each row's place among the merged rows, and their cases.

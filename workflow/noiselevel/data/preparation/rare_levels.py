@@ -1,4 +1,6 @@
-"""Pool the rare levels of a category that has very many. The outcome plays no part in this."""
+"""Pool a category's rare levels, or join them to its commonest. The outcome plays no part."""
+
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,7 @@ from noiselevel.inputs.option_names import option
 from noiselevel.numerics.arrays import Floats
 from noiselevel.report.wording import quoted_list
 
+FEWEST_IN_POPULATION = 5  # cases in a level; the usual least count that a published table shows
 _FEWEST_LABELS = 5  # which in a tiny table may each have one row, and yet be a category
 # These are judgements. Up to `_MANY` levels, a table of them can still be read.
 _MANY, _FEWEST_CASES = 30, 20
@@ -42,7 +45,7 @@ def pool_rare_levels(
     pooled, rare_labels, findings = list(columns), {}, []
     for place in np.flatnonzero(widths >= _MANY):
         column = columns[place].cat.remove_unused_categories()
-        sizes = pd.Series(count).groupby(column.reset_index(drop=True), observed=True).sum()
+        sizes = level_sizes(column, count)
         rare = sizes.drop(sizes[sizes >= _FEWEST_CASES].nlargest(most).index)
         if len(rare) > 1:
             labels = [*sizes.index.drop(rare.index).drop(OTHER, errors="ignore"), OTHER]
@@ -52,3 +55,30 @@ def pool_rare_levels(
             details = {"pooled": len(rare), "levels": len(sizes), "share": share}
             findings.append(Finding("pooled_levels", [column.name], details, (), share > _MUCH))
     return pooled, rare_labels, findings
+
+
+def join_rare_levels(
+    column: Column, count: Floats, is_named: Callable[[object], bool]
+) -> tuple[Column, list[Finding]]:
+    """Give the commonest level to the rows of each rare one that the user has not named.
+
+    Pooling would not do, since the pool of a few mistyped labels is itself a rare level.
+    """
+    sizes = level_sizes(column, count)
+    rare = sizes.index[sizes < FEWEST_IN_POPULATION]
+    joined, commonest = [level for level in rare if not is_named(level)], sizes.idxmax()
+    rows = column.isin(joined)
+    if is_category(column) and len(rare):
+        commonest = OTHER if commonest in joined else commonest  # its label is as private as theirs
+        # The first level is the reference, which a rare one should not be.
+        levels = list(sizes.index if column.cat.ordered else [*sizes.index.drop(rare), *rare])
+        levels = [level for level in levels if level not in joined]
+        column = column.cat.set_categories(list(dict.fromkeys([*levels, commonest])))
+    details = {"levels": len(joined), "cases": sizes.loc[joined].sum()}
+    findings = [Finding("joined_levels", [column.name], details)] if joined else []
+    return column.mask(rows, commonest), findings
+
+
+def level_sizes(column: Column, count: Floats) -> Column:
+    """The cases at each level. They are rounded, since a risk splits its row into two parts."""
+    return pd.Series(count).groupby(column.reset_index(drop=True), observed=True).sum().round()
