@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import starmap
@@ -27,8 +28,10 @@ from threadpoolctl import threadpool_limits
 from noiselevel import sample_size
 from noiselevel.api.size_population import read_rows
 from noiselevel.assumptions.pilot import Pilot
+from noiselevel.errors import Refusal
 from noiselevel.estimators.minimiser import MAXIMUM_LIKELIHOOD
 from noiselevel.numerics.arrays import Floats
+from noiselevel.populations.weighted_rows.population import RowPopulation
 from noiselevel.populations.weighted_rows.targets import Targets
 from noiselevel.sizing.aims import CalibrationSlope
 from noiselevel.sizing.assumed_rows import AssumedRows
@@ -38,6 +41,7 @@ from noiselevel.sizing.simulation import Simulation
 
 CLINIC, HEALTH = ROOT / "tests/reference/clinic.yaml", ROOT / "examples/rand_health.csv"
 CLINIC_SLOPE, CLINIC_POWER = 5400, 14_700  # from the full-data values in clinic.csv beside it
+EIGHT = {"predictors": 8, "prevalence": 0.1, "auc": 0.665}
 GAIL = {"binary:0.15": 4498, "normal": 644}  # from his R package samplesizelogisticcasecontrol
 # For each table: the outcome, the predictors, of which the first is tested, and its odds ratio.
 REAL = {
@@ -143,6 +147,53 @@ def real() -> None:
     show(["Pilot", *(f"`{aim}` {target}" for aim, target in REAL_AIMS.items())], rows())
 
 
+def drawn_pilots(source: RowPopulation, rows: int, how_many: int) -> Iterator[pd.DataFrame]:
+    assert source.stated
+    for seed in range(how_many):
+        rng = np.random.default_rng(seed)
+        design, logit = source.stated.draw(rng, rows)
+        table = pd.DataFrame(design[1:].T, columns=list(source.terms))
+        yield table.assign(y=rng.random(rows) < expit(logit))
+
+
+def luck(how_many: int) -> None:
+    """How often the size from a small pilot is at least what its true population needs."""
+    source = read_rows(EIGHT, {}, None, [], True).source
+    slope = {"calibration_slope": 0.9}
+    power = {"power": 0.8, "test": source.terms[0], "odds_ratio": 1.5}
+
+    def row(label: str, rows: int, count: int, aim: dict[str, Any]) -> list[object]:
+        needed, answers = size(population=EIGHT, **aim).n, []
+        refused: Counter[bool] = Counter()
+        for table in drawn_pilots(source, rows, count):
+            try:
+                answers.append(size(population=table, outcome="y", **aim))
+            except Refusal as reason:
+                refused["any size to be safe" in str(reason)] += 1
+        own = np.array([(answer.allowance or answer).n for answer in answers])
+        given = np.array([answer.n for answer in answers])
+        return [
+            f"{label}, {count} pilots of {rows:,} rows",
+            f"{needed:,}",
+            refused[False],
+            refused[True],
+            f"{sum(answer.allowance is not None for answer in answers)} of {len(answers)}",
+            *(
+                f"{np.sum(n >= needed)} ({np.median(n):,.0f}; {n.min():,} to {n.max():,})"
+                for n in (own, given)
+            ),
+        ]
+
+    questions = [
+        ("Slope", 200, how_many, slope),
+        ("Slope", 1000, how_many // 5, slope),
+        ("Power", 200, how_many // 5, power),
+    ]
+    enough = [f"Enough, {how} (median; range)" for how in ("by its own estimates", "as answered")]
+    header = ["Question", "Needed", "Not learned", "No safe size", "Given a range", *enough]
+    show(header, starmap(row, questions))
+
+
 def pilots(how_many: int) -> None:
     """Rough searches for a slope of 0.9, from pilots of 3,000 rows that are drawn from the clinic.
 
@@ -150,7 +201,6 @@ def pilots(how_many: int) -> None:
     error comes from its AUC and its rows alone.
     """
     source, aims = read_rows(CLINIC, {}, None, [], True).source, [CalibrationSlope(0.9)]
-    assert source.stated
 
     def rough(population: AssumedRows) -> float:
         simulation = Simulation(population, MAXIMUM_LIKELIHOOD, 1, Progress(False))
@@ -158,11 +208,7 @@ def pilots(how_many: int) -> None:
         return found.n if found else math.inf
 
     records = []
-    for seed in range(how_many):
-        rng = np.random.default_rng(seed)
-        design, logit = source.stated.draw(rng, 3000)
-        table = pd.DataFrame(design[1:].T, columns=list(source.terms))
-        table["y"] = rng.random(3000) < expit(logit)
+    for table in drawn_pilots(source, 3000, how_many):
         pilot = read_rows(table, {"outcome": "y"}, None, aims, False)
         assert isinstance(pilot.assumption, Pilot)
         informed = AssumedRows(replace(pilot.assumption, fitted=source.coefficients), Targets())
@@ -239,12 +285,12 @@ def peer(python: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["known", "real", "pilots", "speed", "peer"])
+    parser.add_argument("part", choices=["known", "real", "pilots", "luck", "speed", "peer"])
     parser.add_argument("--pilots", type=int, default=100, help="how many to draw")
     parser.add_argument("--mcpower", metavar="PYTHON", default=sys.executable)
     given = parser.parse_args()
-    if given.part == "pilots":
-        pilots(given.pilots)
+    if given.part in ("pilots", "luck"):
+        {"pilots": pilots, "luck": luck}[given.part](given.pilots)
     elif given.part == "peer":
         peer(given.mcpower)
     else:

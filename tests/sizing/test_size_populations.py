@@ -133,7 +133,7 @@ def test_the_ends_of_a_pilots_interval_are_the_sizes_for_those_aucs():
     asked = {"population": table(300)[0], "outcome": "died", "assurance": 0.8, "progress": False}
     found = sample_size(**asked)
     auc, most, least = found.pilot_range
-    assert least.n < found.n_low < found.n_high < most.n
+    assert least.n < found.allowance.n < most.n == pytest.approx(found.n, rel=0.2)
     assert f"{auc.low:.3f} to {auc.high:.3f}" in " ".join(found.summary.split())
     at_end = simulation_of(table(300)[0], outcome="died", auc=auc.low)
     slopes = at_end.fit(most.n, 1500, "test", ["calibration_slope"])["calibration_slope"]
@@ -254,11 +254,13 @@ def test_separation_among_the_kept_controls_is_counted_and_its_term_named():
     assert found.separation.firth.n < found.n
 
 
-def test_an_end_at_one_half_has_no_size():
-    simulation = simulation_of(table(200, 0.35)[0], outcome="died", test="age", odds_ratio=1.4)
-    ends = pilot_range(simulation, [CalibrationSlope(0.8)], 500)
-    assert (ends.auc.low, ends.at_low_auc) == (0.5, None)
-    assert ends.at_high_auc and "lower end gives no size" in str(ends)
+def test_an_end_at_one_half_has_no_size_unless_an_effect_is_set():
+    pilot, aims = table(200, 0.35)[0], [CalibrationSlope(0.8)]
+    simulation = simulation_of(pilot, outcome="died", test="age", odds_ratio=1.4)
+    ends = pilot_range(simulation, aims, 500)
+    assert ends.auc.low == 0.5 and ends.at_low_auc  # since the tested effect remains
+    ends = pilot_range(simulation.varied(simulation.population.with_effect(0)), aims, 500)
+    assert ends.at_low_auc is None
 
 
 def test_a_rare_term_that_drives_the_answer_is_named():

@@ -61,6 +61,6 @@ def read_rows(
             f"the odds ratio of {rows.term} is 1, which is no effect, so there is nothing to "
             f"detect. Give the {option('odds_ratio')} that the study should detect"
         )
-    if metrics_for(aims) and rows.auc < 0.5 + 1e-9:
+    if metrics_for(aims) and not rows.can_predict:
         raise Refusal("no term has an effect, so there is nothing to predict")
     return rows

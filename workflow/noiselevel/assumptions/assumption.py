@@ -36,6 +36,11 @@ class Assumption(ABC):
         """The AUC with its interval, if the effects were estimated from a sample."""
         return None
 
+    @property
+    def estimated_prevalence(self) -> Estimate | None:
+        """The event rate with its interval, if it was estimated from a sample."""
+        return None
+
     def with_estimated_auc(self, auc: float) -> Self:
         """The assumption as if its sample had given this AUC. Without a sample, it is unchanged."""
         return self

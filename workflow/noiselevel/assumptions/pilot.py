@@ -19,6 +19,7 @@ from noiselevel.assumptions.table_rows import (
     sentences,
     term_names,
 )
+from noiselevel.data.cases import Cases
 from noiselevel.data.design import build_design
 from noiselevel.data.findings import sentence
 from noiselevel.data.table import Table
@@ -50,6 +51,7 @@ _SIGNS_OF_GROUPS = {
 @dataclass(frozen=True, eq=False)
 class Pilot(Assumption):
     auc: Estimate  # the one that the effects are scaled to, unless the targets have their own
+    rate: Estimate  # of events
     cases: int  # the rows that were used, or the cases that they count
     events: int
     verdict: str  # as `measure` words it
@@ -62,6 +64,10 @@ class Pilot(Assumption):
     def estimated_auc(self) -> Estimate:
         return self.auc
 
+    @property
+    def estimated_prevalence(self) -> Estimate:
+        return self.rate
+
     def with_estimated_auc(self, auc: float) -> Self:
         return replace(self, auc=self.auc._replace(value=auc))
 
@@ -71,7 +77,7 @@ class Pilot(Assumption):
         return f"from a pilot of {size}, with its fitted effects scaled as the truth"
 
     def population(self, targets: Targets) -> RowPopulation:
-        rate, design, share = self.rows.prevalence, self.rows.design, self.rows.share
+        rate, design, share = self.rate.value, self.rows.design, self.rows.share
         coefficients = self.fitted
         if targets.auc is None:
             ranking = Ranking(coefficients[1:] @ design[1:], share)
@@ -88,7 +94,7 @@ class Pilot(Assumption):
 def read_pilot(table: Table, test: str | None, needs_learned: bool) -> Pilot:
     _refuse_groups(table)
     design = build_design(table)
-    names, terms, rate = term_names(design), design.terms, design.cases.rate
+    names, terms, rate = term_names(design), design.terms, _event_rate(design.cases)
     tested = tested_place(names, test)
     main = assess(design)
     _refuse_groups(table := allow_for_dispersion(table, main))
@@ -110,10 +116,21 @@ def read_pilot(table: Table, test: str | None, needs_learned: bool) -> Pilot:
     del design, main, fit
     values, by_class, _ = distinct_rows(table, terms)
     score, share = fitted[1:] @ values[1:], by_class.sum(axis=0)
-    rows = Rows(values, share, score + intercept_for(score, share, rate))
+    rows = Rows(values, share, score + intercept_for(score, share, rate.value))
     lower_order = lower_order_terms(terms[1:], tested)
     return Pilot(
-        names, tested, findings, auc, cases, events, verdict, fitted, rows, by_class, lower_order
+        names,
+        tested,
+        findings,
+        auc,
+        rate,
+        cases,
+        events,
+        verdict,
+        fitted,
+        rows,
+        by_class,
+        lower_order,
     )
 
 
@@ -137,6 +154,16 @@ def _fit(main: Assessment) -> Fitted:
     return fit
 
 
+def _event_rate(cases: Cases) -> Estimate:
+    return _on_logit_scale(cases.rate, cases.quantile * cases.error_of_mean(cases.y.astype(float)))
+
+
+def _on_logit_scale(share: float, reach: float) -> Estimate:
+    """A share with its interval, whose half-width `reach` is carried to the logit scale."""
+    ends = expit(logit(share) + np.array([-reach, reach]) / (share * (1 - share)))
+    return Estimate(share, *ends.tolist())
+
+
 def _mean_auc(main: Assessment, fit: Fitted) -> Estimate:
     """The mean of the apparent and the held-out AUC, with a 95% interval.
 
@@ -153,9 +180,7 @@ def _mean_auc(main: Assessment, fit: Fitted) -> Estimate:
             "the pilot's predictors together tell every outcome without error. A column that is "
             f"known only after the event belongs under {option('exclude')}"
         )
-    reach = (held.high - held.value) / (mean * (1 - mean))
-    ends = expit(logit(mean) + np.array([-reach, reach]))
-    return Estimate(*np.maximum([mean, *ends], 0.5).tolist())
+    return Estimate(*np.maximum(_on_logit_scale(mean, held.high - held.value), 0.5).tolist())
 
 
 def _about_the_fit(fit: Fitted, verdict: str) -> list[str]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from noiselevel.errors import Refusal
 from noiselevel.estimators.status import Status
+from noiselevel.inputs.option_names import option
 from noiselevel.metrics.definitions import METRICS
 from noiselevel.metrics.evaluation import risk_errors
 from noiselevel.simulation.replicates import COEFFICIENTS, Columns
@@ -26,7 +27,7 @@ from noiselevel.sizing.detectable import detectable_effect
 from noiselevel.sizing.downsampling import downsampled
 from noiselevel.sizing.findings import Comparison, Findings
 from noiselevel.sizing.net_benefit import net_benefits
-from noiselevel.sizing.pilot_range import pilot_range
+from noiselevel.sizing.pilot_range import allow_for_luck, pilot_range
 from noiselevel.sizing.population import AssumedPopulation
 from noiselevel.sizing.result import SampleSize
 from noiselevel.sizing.safeguards import fits_for, safeguards_for, tests_level
@@ -41,8 +42,35 @@ from noiselevel.sizing.words import classes
 def find_answer(simulation: Simulation, aims: Sequence[Aim], estimator_label: str) -> SampleSize:
     """Search for the sample size that meets the aims, and describe samples of that size.
 
-    The safeguards seldom matter, so they join the search only if one fails at its answer.
+    If a pilot is too small to fix that size, the answer is the top of the range that it leaves.
     """
+    findings = _search_safely(simulation, aims, estimator_label)
+    ends = pilot_range(simulation, aims, findings.n)
+    if allowance := allow_for_luck(simulation.population, findings.n, ends):
+        simulation.progress.stage = "Allowing for the pilot's luck"
+        simulation = simulation.varied(allowance.planned)
+        try:
+            if metrics_for(aims) and not allowance.planned.can_predict:
+                raise Refusal("there is nothing to predict")
+            findings = _search_safely(simulation, aims, estimator_label)
+        except Refusal as reason:
+            raise Refusal(
+                f"the pilot is too small for any size to be safe. {allowance.doubt}, but at the "
+                f"worse end {reason}. Give the {option('auc')} and the {option('prevalence')} that "
+                "you expect, or a larger pilot"
+            ) from None
+    assert findings.found
+    n, deciding = findings.n, findings.found.crossing.deciding
+    # An estimator that is always finite loses no sample to separation.
+    separated = min(findings.performance[name].value for name in ("separation", "no_estimate"))
+    separation = driving_separation(simulation, aims, deciding, n, separated)
+    return SampleSize(
+        replace(findings, pilot_range=ends, allowance=allowance, separation=separation)
+    )
+
+
+def _search_safely(simulation: Simulation, aims: Sequence[Aim], estimator_label: str) -> Findings:
+    """The safeguards seldom matter, so they join the search only if one fails at its answer."""
     safeguards = safeguards_for(aims)
 
     def search_and_describe(searched: Sequence[Aim]) -> Findings:
@@ -62,13 +90,7 @@ def find_answer(simulation: Simulation, aims: Sequence[Aim], estimator_label: st
         except Refusal as reason:
             raise Refusal(f"{reason}. {setback(first)}") from None
         findings = replace(findings, without_safeguards=first)
-    assert findings.found
-    n, deciding = findings.n, findings.found.crossing.deciding
-    # An estimator that is always finite loses no sample to separation.
-    separated = min(findings.performance[name].value for name in ("separation", "no_estimate"))
-    separation = driving_separation(simulation, aims, deciding, n, separated)
-    ends = pilot_range(simulation, aims, n)
-    return SampleSize(replace(findings, pilot_range=ends, separation=separation))
+    return findings
 
 
 def describe_size(

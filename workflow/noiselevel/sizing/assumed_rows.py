@@ -73,6 +73,13 @@ class AssumedRows(AssumedPopulation):
     def with_pilot_auc(self, auc: float) -> Self:
         return type(self)(self.assumption.with_estimated_auc(auc), self.targets)
 
+    @property
+    def pilot_prevalence(self) -> Estimate | None:
+        return None if self.targets.prevalence else self.assumption.estimated_prevalence
+
+    def with_pilot_prevalence(self, prevalence: float) -> Self:
+        return type(self)(self.assumption, self.targets._replace(prevalence=prevalence))
+
     def separation_by_term(self, n: int, kept: float) -> dict[str, float]:
         """For each term, the approximate chance that it alone separates a sample of n rows.
 

@@ -40,6 +40,7 @@ def page(curve: pd.DataFrame, findings: Findings) -> Figure:
     across = math.ceil(len(aims) / down)
     figure = StyledFigure(figsize=(WIDTH if across > 1 else 0.7 * WIDTH, 0.7 + 2.6 * down))
     verdict = "" if not found else " are enough" if found.is_bound else " are needed"
+    verdict = " allow for the pilot's luck" if findings.allowance else verdict
     figure.suptitle(f"{exact_count(n)} rows{verdict}, with {of_rarer(n, prevalence)}")
     panels = figure.subplots(down, across, squeeze=False, gridspec_kw=_GAPS)
     for spare in panels.flat[len(aims) :]:

@@ -9,7 +9,7 @@ from noiselevel.sizing.description import Performance, Spread
 from noiselevel.sizing.detectable import Detectable
 from noiselevel.sizing.downsampling import Downsampled
 from noiselevel.sizing.net_benefit import NetBenefit
-from noiselevel.sizing.pilot_range import PilotRange
+from noiselevel.sizing.pilot_range import Allowance, PilotRange
 from noiselevel.sizing.search import Found
 from noiselevel.sizing.separation import Separation
 from noiselevel.sizing.simulation import Simulation
@@ -38,6 +38,7 @@ class Findings:
     found: Found | None = None
     without_safeguards: "Findings | None" = None  # at the first answer, if a safeguard failed there
     pilot_range: PilotRange | None = None
+    allowance: Allowance | None = None  # if a pilot is too small; all else is then for its plan
     separation: Separation | None = None  # if it drives the answer
 
     # Only a given size has these.

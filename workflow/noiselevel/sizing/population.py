@@ -114,12 +114,26 @@ class AssumedPopulation(ABC):
         """The population as if its pilot had given this AUC. A tested effect that was set stays."""
         return self
 
+    @property
+    def pilot_prevalence(self) -> Estimate | None:
+        """The prevalence with its interval, if it is only a pilot's event rate."""
+        return None
+
+    def with_pilot_prevalence(self, prevalence: float) -> Self:
+        """The population with its pilot reweighted to this event rate."""
+        return self
+
     def separation_by_term(self, n: int, kept: float) -> dict[str, float] | None:
         """The chance that each term alone separates n rows, if the terms are the user's own.
 
         The share `kept` of the non-events is fitted.
         """
         return None
+
+    @property
+    def can_predict(self) -> bool:
+        """Whether any term has an effect."""
+        return self.auc > 0.5 + 1e-9
 
     @property
     def rarer_share(self) -> float:

@@ -53,7 +53,9 @@ class SampleSize:
     Attributes
     ----------
     n : int
-        The rows needed, or the `n` that was given.
+        The rows needed, or the `n` that was given. If a pilot is too small to fix the size within a
+        factor of two, it is the top of the range, and the tables, `auc` and `prevalence` are for
+        the population that needs so many rows.
     n_low, n_high : int
         Its 95% Monte Carlo interval, which has no width if `n` was given.
     events : float
@@ -67,6 +69,9 @@ class SampleSize:
     pilot_range : object or None
         For a pilot, its `auc` with the `value`, `low` and `high`, and the sizes `at_low_auc` and
         `at_high_auc`. Each size has `n`, `n_low` and `n_high`, or is None.
+    allowance : object or None
+        If a pilot is too small to fix the size: the `n` that its own estimates would need, and the
+        `least` size in the range.
     separation : object or None
         If separation drives the answer: its `chance`, the `rare_terms` with their own chances,
         and the size for `firth`.
@@ -91,6 +96,7 @@ class SampleSize:
         self.samples = found.samples if found else 0  # that the search took
         self.prevalence, self.terms = population.prevalence, population.predictors
         self.pilot_range, self.separation = findings.pilot_range, findings.separation
+        self.allowance = findings.allowance
         first = findings.without_safeguards
         self.without_safeguards = SampleSize(first) if first else None
 

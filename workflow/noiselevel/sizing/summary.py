@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from functools import partial
 
+from noiselevel.inputs.option_names import option
 from noiselevel.metrics.definitions import AUC, METRICS
 from noiselevel.report.terminal import aligned, prose
 from noiselevel.report.wording import counted, listed, number, percent
@@ -25,16 +26,18 @@ def summarise(findings: Findings) -> str:
     if found := findings.found:
         first = findings.without_safeguards
         is_by_safeguard = isinstance(found.crossing.deciding, Safeguard)
+        on_pilot = findings.allowance or findings.pilot_range
         paragraphs = [
             _answer(findings, found),
             prose(setback(first)) if first and is_by_safeguard else "",
-            *(prose(str(part)) for part in (findings.pilot_range, findings.separation) if part),
+            *(prose(str(part)) for part in (on_pilot, findings.separation) if part),
             *at_that_size,
             _comparison(findings),
         ]
     else:
         paragraphs = [
             given_size_summary.opening(findings),
+            prose(_pilots_luck(findings)),
             *at_that_size,
             given_size_summary.net_benefits(findings),
             given_size_summary.downsampling(findings),
@@ -68,7 +71,24 @@ def _answer(findings: Findings, found: Found) -> str:
         said.append(f"The search reached its limit of work before that was ±{PRECISION:.0%}.")
     if n == population.least_n:
         said.append("No smaller size was tried, as it would have no more rows than coefficients.")
-    return f"You need {count(n)} rows, with {of_rarer(n, rate)} expected.\n{prose(' '.join(said))}"
+    first = f"You need {count(n)} rows, with {of_rarer(n, rate)} expected."
+    if allowance := findings.allowance:
+        first = prose(
+            f"Plan for {rows_and_events(n, rate)}: the pilot only shows that you need from "
+            f"{count(round(allowance.least))} to {count(n)}."
+        )
+    return f"{first}\n{prose(*said)}"
+
+
+def _pilots_luck(findings: Findings) -> str:
+    """A given size is judged at a pilot's own AUC, though a search may plan for a lower one."""
+    asked = [aim for aim in findings.aims if aim.is_asked]
+    if not (metrics_for(asked) and (auc := findings.simulation.population.pilot_auc)):
+        return ""
+    return (
+        f"That takes the pilot's AUC of {auc.value:.3f} as true. It may have been lucky, so also "
+        f"try {option('auc')} at the lower end of its 95% interval, {auc.low:.3f}."
+    )
 
 
 def _cautions(findings: Findings) -> str:
