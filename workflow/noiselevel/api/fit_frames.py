@@ -27,11 +27,11 @@ def split_outcome(X: Any, y: Any, formula: str | None) -> tuple[pd.DataFrame, An
         raise TableError("a formula names columns, so X must be a DataFrame")
     name = y if isinstance(y, str) else None
     if formula is not None:
-        from noiselevel.data.formula import outcome_in  # formulaic is slow to import
+        from noiselevel.data.formula_parser import Parser  # formulaic is slow to import
 
         if not isinstance(formula, str):
             raise TableError(f"formula is {formula!r}; it must be text, such as 'age + sex'")
-        left = outcome_in(formula)
+        left = Parser(formula, []).outcome
         if y is not None and name is None:  # the outcome is given, and a dot must not include it
             name = left or str(getattr(y, "name", ""))
             is_outcome = np.array(column_names(X)) == name
@@ -50,10 +50,12 @@ def learn_terms(
 ) -> tuple[Encoder, Floats, list[str]]:
     """The encoder of a frame's terms, their values (rows, terms), and notes on the reading."""
     wanted = column_names(frame)
+    header = [*wanted, outcome]
     if formula is not None:
-        from noiselevel.data.formula import columns_in
+        from noiselevel.data.formula_parser import columns_in
 
-        wanted = columns_in(formula, outcome, wanted)
+        named, dotted = columns_in(formula, outcome, header)
+        wanted = named + [name for name in dotted if name in wanted]
         if places_of(outcome, wanted):
             raise TableError(f"the outcome {outcome!r} cannot also be a predictor")
         frame = with_index_columns(frame, wanted)
@@ -78,7 +80,14 @@ def learn_terms(
             )
     rows = np.arange(len(frame))
     encoder, X = learn_encoder(
-        columns, variables, y, rows, formula=formula, outcome=outcome, missing=_NO_MARKERS
+        columns,
+        variables,
+        y,
+        rows,
+        formula=formula,
+        outcome=outcome,
+        header=header,
+        missing=_NO_MARKERS,
     )
     return encoder, X, [*map(sentence, findings)]
 

@@ -40,7 +40,7 @@ def without_rare_levels(table: Table, test: str | None) -> Table:
         from noiselevel.data.formula import categories_in  # formulaic is slow to import
 
         names = {table.variables[key].name: column.array for key, column in columns.items()}
-        named = categories_in(formula, table.outcome, pd.DataFrame(names))
+        named = categories_in(formula, table.outcome, table.header, pd.DataFrame(names))
 
     def is_named(name: str, level: object) -> bool:
         label = f"{level:.15g}" if isinstance(level, float) else level

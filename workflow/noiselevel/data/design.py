@@ -64,6 +64,7 @@ def design_matrix(table: Table, rows: Index) -> tuple[Encoder, Floats]:
         rows,
         formula=options.formula,
         outcome=table.outcome,
+        header=table.header,
         missing=options.missing,
     )
 

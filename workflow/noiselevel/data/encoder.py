@@ -20,7 +20,7 @@ from noiselevel.data.reading.dates import as_dates, in_days
 from noiselevel.data.reading.header import column_names, only_place, with_index_columns
 from noiselevel.data.reading.labels import matching_labels
 from noiselevel.data.reading.variables import Variable
-from noiselevel.data.terms import FormulaTerm, Gap, Term, gap_terms, terms_of
+from noiselevel.data.terms import Gap, Term, gap_terms, terms_of
 from noiselevel.numerics.arrays import Floats, Index, Mask
 from noiselevel.report.wording import quoted_list
 
@@ -92,6 +92,7 @@ def learn_encoder(
     *,
     formula: str | None,
     outcome: str,
+    header: Sequence[str],
     missing: Sequence[object] | None,
 ) -> tuple[Encoder, Floats]:
     """The encoder of these prepared columns, and its terms' values (rows, terms) in some rows."""
@@ -105,8 +106,8 @@ def learn_encoder(
     else:
         from noiselevel.data.formula import fit_formula  # formulaic is slow to import
 
-        fitted, evaluated = fit_formula(formula, outcome, _filled(by_name, variables))
-        terms = [FormulaTerm(**description._asdict()) for description in fitted.terms]
+        fitted, pairs = fit_formula(formula, outcome, header, _filled(by_name, variables))
+        terms, evaluated = [term for term, _ in pairs], [values for _, values in pairs]
     # Gaps come last, so that a gap that another term implies is the one to be left out.
     terms += gap_terms(columns)
     check_size(len(terms), MAX_TERMS, "terms, counting the levels of categories")

@@ -5,30 +5,27 @@ Python would find such a label unequal in every row, and raise no error. So each
 spelling that the formula gives it, and a comparison with a label that is no level is refused.
 """
 
-import ast
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import permutations
 from typing import NoReturn
 
 import pandas as pd
 
 from noiselevel.data.column import is_category
+from noiselevel.data.formula_expressions import COMPARISONS, Call, Lookup, columns_of, parts
 from noiselevel.data.limits import TableError
 from noiselevel.data.reading.categories import OTHER, as_labels
 from noiselevel.data.reading.labels import matching_labels
 from noiselevel.report.wording import quoted_list
 
-BACKTICKED = re.compile("`([^`]*)`")  # a column's name that is no Python name
 Spellings = dict[str, dict[str, object]]  # by column and level, the level's label in the formula
 
 
-def spellings_in(expressions: Iterable[str], frame: pd.DataFrame) -> Spellings:
-    """Match the labels in these Python expressions with the levels of the frame's categories."""
+def spellings_in(expressions: list[object], frame: pd.DataFrame) -> Spellings:
+    """Match the labels in these expressions with the levels of the frame's categories."""
     levels = {str(name): list(c.cat.categories) for name, c in frame.items() if is_category(c)}
     spellings: Spellings = {name: {} for name in levels}
-    trees = [*map(_tree, expressions)]
-    for name, label in (pair for tree in trees for pair in _comparisons(tree)):
+    for name, label in _comparisons(expressions):
         if name in levels:
             level = _level(label, levels[name]) or _refuse(name, label, levels[name])
             if (other := spellings[name].setdefault(level, label)) != label:
@@ -43,24 +40,22 @@ def spellings_in(expressions: Iterable[str], frame: pd.DataFrame) -> Spellings:
             )
     # Any other constant may be a label too, as in Treatment("Yes"). Text is tried on every
     # category, so that two of them can still be compared. A number is tried on those beside it.
-    for nodes in (list(ast.walk(tree)) for tree in trees):
-        beside = {node.id for node in nodes if isinstance(node, ast.Name)}
-        for label in (label for node in nodes for label in _constant(node)):
+    for expression in expressions:
+        beside = columns_of(expression)
+        for label in _constants(expression):
             for name in (name for name in spellings if name in beside or isinstance(label, str)):
                 if (same := _level(label, levels[name])) and same.lower() == _text(label).lower():
                     spellings[name].setdefault(same, label)
     return spellings
 
 
-def coded_columns(expressions: Iterable[str]) -> Iterator[tuple[str, list[object]]]:
+def coded_columns(expressions: list[object]) -> Iterator[tuple[str, list[object]]]:
     """Yield each column that stands alone in `C(...)`, with the labels that are given for it."""
-    trees = [*map(_tree, expressions)]
-    compared = [pair for tree in trees for pair in _comparisons(tree)]
-    for node in (node for tree in trees for node in ast.walk(tree)):
-        match node:
-            case ast.Call(ast.Name("C"), [ast.Name(name), *_]):
-                within = [label for part in ast.walk(node) for label in _constant(part)]
-                yield name, within + [label for column, label in compared if column == name]
+    for part in (part for expression in expressions for part in parts(expression)):
+        match part:
+            case Call("C", [Lookup(name), *_]):
+                compared = (label for column, label in _comparisons(expressions) if column == name)
+                yield name, [*_constants(part), *compared]
 
 
 def respelled(frame: pd.DataFrame, spellings: Spellings) -> pd.DataFrame:
@@ -85,30 +80,14 @@ def _refuse(name: str, label: object, levels: list[str]) -> NoReturn:
     )
 
 
-def _tree(expression: str) -> ast.AST:
-    """An expression's syntax tree, in which a name in backticks is a name like any other."""
-    stand_ins = {name: f"__column_{i}" for i, name in enumerate(BACKTICKED.findall(expression))}
-    names = {stand_in: name for name, stand_in in stand_ins.items()}
-    tree = ast.parse(BACKTICKED.sub(lambda match: stand_ins[match[1]], expression), mode="eval")
-    for node in (node for node in ast.walk(tree) if isinstance(node, ast.Name)):
-        node.id = names.get(node.id, node.id)
-    return tree
-
-
-def _comparisons(tree: ast.AST) -> Iterator[tuple[str, object]]:
+def _comparisons(expressions: list[object]) -> Iterator[tuple[str, object]]:
     """Yield each column's name with a constant that it is compared with."""
-    for node in (node for node in ast.walk(tree) if isinstance(node, ast.Compare)):
-        for column, other in permutations([node.left, *node.comparators], 2):
-            if isinstance(column, ast.Name):
-                yield from ((column.id, label) for label in _constant(other))
+    for part in (part for expression in expressions for part in parts(expression)):
+        if isinstance(part, Call) and part.function in COMPARISONS:
+            for column, label in permutations(part.arguments):
+                if isinstance(column, Lookup) and isinstance(label, str | int | float):
+                    yield column.name, label
 
 
-def _constant(node: ast.AST) -> list[object]:
-    """The node's value in a list, if it is one text or number, and otherwise an empty list."""
-    if not isinstance(node, ast.Constant | ast.UnaryOp):
-        return []
-    try:
-        value = ast.literal_eval(node)
-    except ValueError:  # as in -age
-        return []
-    return [value] if isinstance(value, str | int | float) else []
+def _constants(expression: object) -> list[object]:
+    return [part for part in parts(expression) if isinstance(part, str | int | float)]

@@ -1,5 +1,6 @@
 """Prepare a user's table: choose its columns and rows, and find its groups."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from noiselevel.data.preparation.rare_levels import pool_rare_levels
 from noiselevel.data.preparation.screening import without_constants
 from noiselevel.data.preparation.selection import Selection, select_columns
 from noiselevel.data.preparation.synthetic_rows import refuse_interpolation
+from noiselevel.data.reading.header import column_names
 from noiselevel.data.reading.table_file import read_table
 from noiselevel.data.reading.variables import Variable
 from noiselevel.inputs.option_names import option
@@ -45,6 +47,7 @@ class Table:
     findings: list[Finding]  # what preparation noticed or did
     group: Index | None = None  # a number shared by rows that may depend on each other
     later: Mask | None = None  # the rows that are held out by time
+    header: Sequence[str] = ()  # the names of all the user's columns
 
     @property
     def dates(self) -> dict[str, str]:
@@ -91,7 +94,7 @@ def build_table(source: pd.DataFrame | Path | str, options: Options) -> Table:
     if not isinstance(source, pd.DataFrame):
         source = read_table(Path(source), options.outcome)
     chosen, findings = select_columns(source, options)
-    index, variables = source.index, chosen.variables
+    index, header, variables = source.index, column_names(source), chosen.variables
     del source
     _check_values(chosen)
     if options.outcome_is_risk:
@@ -126,7 +129,7 @@ def build_table(source: pd.DataFrame | Path | str, options: Options) -> Table:
     weight = roles["weights"].to_numpy()[rows] if "weights" in roles else np.ones(len(rows))
     later = last_quarter(roles["time"].iloc[rows], count) if "time" in roles else None
     name, per_row = str(chosen.outcome.name), (rows, pattern, y, count, weight)
-    return Table(options, name, columns, *per_row, variables, index, findings, group, later)
+    return Table(options, name, columns, *per_row, variables, index, findings, group, later, header)
 
 
 def _sort_keys(columns: list[Column], y: Mask, count: Floats) -> list[Column]:

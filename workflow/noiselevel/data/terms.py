@@ -62,6 +62,7 @@ class FormulaTerm(Term):
     label: str = ""  # formulaic's name for it
     baselines: tuple[tuple[str, str], ...] = ()  # a product of categories has several
     columns: frozenset[str] = frozenset()  # of the table, from which it is computed
+    is_linear: bool = False  # whether it is one column as it is, or with another zero and unit
 
     @property
     def references(self) -> tuple[tuple[str, str], ...]:
@@ -70,12 +71,6 @@ class FormulaTerm(Term):
     @property
     def name(self) -> str:
         return self.label
-
-    @property
-    def is_linear(self) -> bool:
-        """Whether the term is one column as it is, or with another zero and unit."""
-        forms = (form.format(c) for c in self.columns for form in ("{}", "center({})", "scale({})"))
-        return self.variable.replace("`", "") in forms
 
 
 INTERCEPT = Term("(intercept)")

@@ -97,11 +97,10 @@ def _asked_and_offered(names: list[str], options: Options) -> tuple[list[str], s
         excluded |= {names[place] for place in places}
     offered = set(names) - excluded
     if options.formula is not None:
-        from noiselevel.data.formula import columns_in  # formulaic is slow to import
+        from noiselevel.data.formula_parser import columns_in  # formulaic is slow to import
 
-        with_dot = columns_in(options.formula, options.outcome, sorted(offered))
-        asked = [name for name in columns_in(options.formula, options.outcome, [""]) if name]
-        offered = set(with_dot) - set(asked)
+        asked, dotted = columns_in(options.formula, options.outcome, names)
+        offered &= set(dotted)
     else:
         asked = [*(() if options.predictors is None else options.predictors)]
         asked += () if options.predictions is None else options.predictions
