@@ -73,10 +73,10 @@ def test_padded_codes_in_a_file(suffix, tmp_path):
 
 
 def test_a_time_or_a_prediction_is_never_a_category():
-    frame = table(month=["01", "02", "11"], risk=["0.1", "0.2", "?"], x=[1.5, 2.5])
+    frame = table(month=["01", "02", "11"], risk=["0.1", "0.2", "low"], x=[1.5, 2.5])
     chosen, _ = select_columns(frame, Options("y", ["x"], time="month"))
     assert set(chosen.roles["time"]) == {1, 2, 11}
-    with pytest.raises(TableError, match=r"'\?' in row \d+ among numbers"):
+    with pytest.raises(TableError, match=r"'low' in row \d+ among numbers"):
         select_columns(frame, Options("y", predictions=["risk"]))
     with pytest.raises(TableError, match="'month' must hold numbers"):
         select_columns(frame, Options("y", time="month", categorical=["month"]))

@@ -407,7 +407,7 @@ def test_markers_in_other_types():
         assert read(values, [marker])[0].isna().tolist() == [True, False]
 
 
-@pytest.mark.parametrize("missing, gaps", [(None, [1, 0, 1]), ([], [0, 0, 1]), (["?"], [0, 1, 1])])
+@pytest.mark.parametrize("missing, gaps", [(None, [1, 1, 1]), ([], [0, 0, 1]), (["?"], [0, 1, 1])])
 def test_markers_take_the_place_of_the_default_ones(missing, gaps):
     assert read(["NA", "?", " "], missing)[0].isna().tolist() == gaps
 

@@ -87,7 +87,6 @@ def learn_terms(
         formula=formula,
         outcome=outcome,
         header=header,
-        missing=_NO_MARKERS,
     )
     return encoder, X, [*map(sentence, findings)]
 

@@ -62,7 +62,8 @@ def measure(
     weights : str, optional
         The column of survey weights.
     missing : list, optional
-        The markers of a missing value, in place of the usual ones such as ``"NA"``.
+        Values that mean missing. ``"pdays=999"`` adds one to that column, and a bare value
+        replaces the usual ones, such as ``"NA"``, in all columns.
     predictions : list of str, optional
         Columns of probabilities, to be judged as they are. No model is then fitted.
     exclude : list of str, optional

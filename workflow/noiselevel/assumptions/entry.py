@@ -88,8 +88,8 @@ class PopulationEntry(Strict):
     weights: Label | None = None
     """A column of survey weights."""
     missing: Annotated[list[Label], AS_LIST] | None = None
-    """The values that mean missing, in place of NA, NULL and the like. An empty cell always
-    does."""
+    """Values that mean missing. `pdays=999` adds one to that column, and a bare value replaces
+    NA, ? and the like in all columns."""
     exclude: Annotated[list[Label], AS_LIST] | None = None
     """Columns to leave out of the predictors."""
     categorical: Annotated[list[Label], AS_LIST] | None = None

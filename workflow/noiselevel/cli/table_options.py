@@ -21,8 +21,8 @@ def add_table_options(option: Callable[..., object]) -> None:
         nargs="*",
         action="extend",
         metavar="VALUE",
-        help="the values that mean missing, in place of NA, NULL and the like; an empty cell "
-        "always does",
+        help="values that mean missing: pdays=999 adds one to that column, and a bare value "
+        "replaces NA, ? and the like in all",
     )
     option(
         "--gaps",

@@ -65,7 +65,6 @@ def design_matrix(table: Table, rows: Index) -> tuple[Encoder, Floats]:
         formula=options.formula,
         outcome=table.outcome,
         header=table.header,
-        missing=options.missing,
     )
 
 

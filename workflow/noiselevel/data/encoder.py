@@ -35,7 +35,6 @@ class Encoder:
     variables: Mapping[str, Variable]  # by the names of their prepared columns
     terms: Sequence[Term]  # beside the intercept, with any that are redundant
     formula: "FittedFormula | None" = None
-    missing: Sequence[object] | None = ()  # the markers of a missing value, or None for the usual
 
     @property
     def names(self) -> list[str]:
@@ -54,7 +53,7 @@ class Encoder:
         for key, variable in self.variables.items():
             given = frame.iloc[:, only_place(labels, variable.name)].rename(variable.name)
             is_boxed = given.dtype == object and variable.kind == "number"  # as True beside None is
-            columns[key] = cleaned(given.convert_dtypes() if is_boxed else given, self.missing)
+            columns[key] = cleaned(given.convert_dtypes() if is_boxed else given, variable.missing)
             if variable.filling is None:
                 usable &= columns[key].notna().to_numpy()
         for gap in (term for term in self.terms if isinstance(term, Gap)):
@@ -93,7 +92,6 @@ def learn_encoder(
     formula: str | None,
     outcome: str,
     header: Sequence[str],
-    missing: Sequence[object] | None,
 ) -> tuple[Encoder, Floats]:
     """The encoder of these prepared columns, and its terms' values (rows, terms) in some rows."""
     by_name = {str(column.name): column for column in columns}
@@ -112,7 +110,7 @@ def learn_encoder(
     terms += gap_terms(columns)
     check_size(len(terms), MAX_TERMS, "terms, counting the levels of categories")
     check_size(len(terms) * len(rows), MAX_VALUES, "values (different rows times terms)")
-    encoder = Encoder(variables, terms, fitted, missing)
+    encoder = Encoder(variables, terms, fitted)
     return encoder, encoder._matrix(by_name, evaluated, rows)
 
 

@@ -1,6 +1,6 @@
 """What a user says about a table. The Snakefile imports this module, so it imports nothing slow."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import ClassVar
@@ -70,6 +70,8 @@ class Options:
         for key in ("predictors", "predictions"):
             if (names := getattr(self, key)) is not None and not len(names):
                 raise TableError(f"{option(key)} is empty; it must name a column")
+        if any(isinstance(entry, Mapping) for entry in self.missing or ()):
+            raise TableError(f"{option('missing')} takes a list, such as ['pdays=999', 'age=-1']")
         if self.gaps not in (None, *GAPS):
             raise TableError(f"gaps is {self.gaps!r}; choose from {', '.join(GAPS)}")
         if (count := len(self.thresholds or ())) > MAX_THRESHOLDS:

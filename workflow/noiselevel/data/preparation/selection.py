@@ -1,6 +1,7 @@
 """Choose and interpret the columns for the outcome, the sampling design and the predictors."""
 
 from collections import Counter
+from dataclasses import replace
 from typing import NamedTuple
 
 import pandas as pd
@@ -12,7 +13,7 @@ from noiselevel.data.options import Options
 from noiselevel.data.preparation import screening
 from noiselevel.data.preparation.count_tables import refuse_counts, restates
 from noiselevel.data.preparation.screening import about, has_identifiers_values, partition
-from noiselevel.data.reading.columns import cleaned, interpret
+from noiselevel.data.reading.columns import cleaned, interpret, markers_by_column
 from noiselevel.data.reading.header import column_names, only_place, places_of, with_index_columns
 from noiselevel.data.reading.labels import events
 from noiselevel.data.reading.variables import Variable, as_variables
@@ -42,9 +43,10 @@ def select_columns(frame: pd.DataFrame, options: Options) -> tuple[Selection, li
     categorical = [names[only_place(names, name)] for name in options.categorical or ()]
     # To call a column categorical is to ask for it, whatever its name or its values look like.
     places += sorted({names.index(name) for name in categorical if name in offered} - {*places})
+    markers = markers_by_column(frame, options.missing)
 
     def column(place: int) -> Column:
-        return cleaned(frame.iloc[:, place].rename(names[place]), options.missing)
+        return cleaned(frame.iloc[:, place].rename(names[place]), markers[names[place]])
 
     outcome, *given = map(column, places)
     roles, chosen = dict(zip(options.roles, given, strict=False)), given[len(options.roles) :]
@@ -72,6 +74,7 @@ def select_columns(frame: pd.DataFrame, options: Options) -> tuple[Selection, li
     typed, found = interpret(raw, frame.attrs.get("delimiter", ","), categorical, numbers)
     findings += found
     read, variables = as_variables(typed, found)
+    variables = {key: replace(v, missing=tuple(markers[v.name])) for key, v in variables.items()}
     columns, outcome = read[: len(candidates)], read[-1] if outcome_is_number else outcome
     roles |= dict(zip(numeric, read[len(candidates) :], strict=False))
     screened = {column.name for column in defaults}

@@ -19,14 +19,48 @@ from noiselevel.data.reading.categories import (
     refuse_stray_values,
 )
 from noiselevel.data.reading.dates import as_dates, in_days
+from noiselevel.data.reading.header import column_names, only_place, places_of
 from noiselevel.data.reading.labels import merge_spellings
+from noiselevel.inputs.option_names import option
 from noiselevel.numerics.arrays import Floats
+from noiselevel.report.wording import quoted_list
 
-_MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "."]
+_MISSING = ("NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", ".", "?")
+# An empty cell, or a spreadsheet's error in any language, such as #DIV/0! or #WERT!.
+_NO_VALUE = r"|#[^a-z ]+[!?]|#N/[AD]|#NV|Err:5[0-9]{2}"
+_ISO_DAY = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
+
+
+def markers_by_column(
+    frame: pd.DataFrame, missing: Sequence[object] | None
+) -> dict[str, list[str]]:
+    """Each column's markers of a missing value.
+
+    An entry such as pdays=999 adds a marker to one column. Any others replace the usual markers.
+    """
+    names, shared = column_names(frame), []
+    own: dict[str, list[str]] = {name: [] for name in names}
+    for entry in (str(entry).strip() for entry in missing or ()):
+        # A name and a value may each hold an equals sign.
+        cuts = [(entry[: sign.start()], entry[sign.end() :]) for sign in re.finditer("=", entry)]
+        if named := [(name, value) for name, value in cuts if name and places_of(name, names)]:
+            name, value = named[-1]
+            own[names[only_place(names, name)]].append(value)
+        elif cuts and not any(
+            c.astype("str").str.strip().eq(entry).any() for _, c in frame.items()
+        ):
+            raise TableError(
+                f"{option('missing')} has {entry!r}, but there is no column {cuts[0][0]!r} and no "
+                f"cell with that text; the columns are {quoted_list(names)}"
+            )
+        else:
+            shared.append(entry)
+    is_replaced = missing is not None and (shared or not missing)
+    return {name: [*(shared if is_replaced else _MISSING), *own[name]] for name in names}
 
 
 def cleaned(column: Column, missing: Sequence[object] | None = None) -> Column:
-    """Trim text, and turn empty cells and the markers of a missing value into NaN."""
+    """Trim text, and turn empty cells, errors and the markers of a missing value into NaN."""
     markers = _MISSING if missing is None else [str(marker).strip() for marker in missing]
     codes = _numeric_codes(*markers)
     if isinstance(column.dtype, pd.ArrowDtype) and column.dtype.kind in "OSUV":
@@ -39,8 +73,7 @@ def cleaned(column: Column, missing: Sequence[object] | None = None) -> Column:
         if "32" in str(column.dtype) and column.dtype.kind == "f":
             codes = codes.astype(np.float32)  # 99.9 is a different number in single precision
         return column.mask(np.isin(column.to_numpy(float, na_value=np.nan), codes))
-    if column.dtype.kind == "M" and missing:
-        days = [marker for marker in markers if re.match("[0-9]{4}-[0-9]{2}-[0-9]{2}", marker)]
+    if column.dtype.kind == "M" and (days := [m for m in markers if re.match(_ISO_DAY, m)]):
         times = pd.to_datetime(days, format="ISO8601", errors="coerce", utc=True)
         return column.mask(in_days(column).isin(in_days(times.to_series())))
     if column.dtype.kind in "biufmM":
@@ -49,7 +82,8 @@ def cleaned(column: Column, missing: Sequence[object] | None = None) -> Column:
         column = pd.Series([*map(_decoded, column)], column.index, object, column.name)
     given = column.astype("str")
     text = given.str.strip()
-    absent = text.isin(["", *markers]) | (len(codes) > 0 and _as_numbers(text).isin(codes))
+    absent = text.isin(markers) | text.str.fullmatch(f"(?:{_NO_VALUE})")
+    absent |= len(codes) > 0 and _as_numbers(text).isin(codes)
     if absent.any():
         return text.mask(absent)
     return given if given.equals(text) else text  # so that a large table is not held twice

@@ -96,8 +96,8 @@ class Dataset(Strict):
     weights: Label | None = None
     """A column of survey weights."""
     missing: Annotated[list[Label], AS_LIST] | None = None
-    """The values that mean missing, in place of NA, NULL and the like. An empty cell always
-    does."""
+    """Values that mean missing. `pdays=999` adds one to that column, and a bare value replaces
+    NA, ? and the like in all columns."""
     predictions: Annotated[list[Label], AS_LIST, Field(min_length=1)] | None = None
     """Columns of your own model's probabilities. They are judged, and no model is fitted."""
     exclude: Annotated[list[Label], AS_LIST] | None = None
