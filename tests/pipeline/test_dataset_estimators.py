@@ -1,5 +1,7 @@
 """The `estimators` of an entry of `datasets`."""
 
+import json
+
 import pandas as pd
 import pytest
 
@@ -26,11 +28,11 @@ def planned(folder, code=CODE, slope=7):
     return Plan(load(STUDY), TOOLCHAIN, folder)
 
 
-def test_editing_the_file_or_its_module_makes_a_new_job(tmp_path):
-    edits = [{}, {}, {"code": CODE.replace("0", "1")}, {"slope": 8}]
+def test_editing_the_file_makes_a_new_job(tmp_path):
+    edits = [{}, {}, {"code": CODE.replace("0", "1")}]
     hashes = [planned(tmp_path, **edit).measurements["health"].hash for edit in edits]
     assert hashes[0] == hashes[1]
-    assert len(set(hashes)) == 3
+    assert hashes[0] != hashes[2]
 
 
 def test_a_bad_name_or_file_is_refused_before_any_job(tmp_path):
@@ -41,9 +43,16 @@ def test_a_bad_name_or_file_is_refused_before_any_job(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_workflow_fits_them(tmp_path):
-    planned(tmp_path)
-    run(tmp_path, **STUDY)
-    found = pd.read_csv(tmp_path / "results/datasets/health/coefficients.csv")
-    assert list(found["estimator"].unique()) == ["mine", "ridge"]
-    assert list(found["estimate"][:2]) == [0, 7]
+def test_the_workflow_fits_them_again_when_what_they_read_changes(tmp_path):
+    code = CODE.replace("return 0", "return float(open('intercept.txt').read())")
+    for intercept, slope in [(0, 7), (0, 8), (1, 8)]:
+        planned(tmp_path, code, slope)
+        (tmp_path / "intercept.txt").write_text(str(intercept))
+        run(tmp_path, **STUDY)
+        found = pd.read_csv(tmp_path / "results/datasets/health/coefficients.csv")
+        assert list(found["estimator"].unique()) == ["mine", "ridge"]
+        assert list(found["estimate"][:2]) == [intercept, slope]
+    record = json.loads((tmp_path / "results/provenance.json").read_text())
+    imports = record["data"]["health"]["estimators"]["mine"]["imports"]
+    assert list(imports) == ["helper.py", "intercept.txt"]
+    assert "Nothing to be done" in run(tmp_path, **STUDY)

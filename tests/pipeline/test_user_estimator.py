@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 import noiselevel
-from noiselevel.pipeline.jobs.imported_modules import imported_modules
 from running import OWN_FILE, TABLES, run
 
 OWN_CODE = OWN_FILE.read_text()
@@ -126,25 +125,6 @@ def test_huge_coefficients_are_summarised_and_typeset(tmp_path):
         1e200 * ((fits["theta_hat"] / 1e200) ** 2).mean() ** 0.5
     )
     assert ")e200" in (tmp_path / "results/paper/performance.tex").read_text()
-
-
-def test_modules_are_found_through_links_and_by_their_file_names(tmp_path):
-    files = {
-        "study/pk/mine.py": "from lab.models.k import K\nimport runpy\nrunpy.run_path('pk/k2.py')",
-        "study/pk/k2.py": "",
-        "study/unused.py": "",
-        "lab/__init__.py": "",
-        "lab/models/k.py": "K = 1",
-    }
-    for name, text in files.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text)
-    study = tmp_path / "study"
-    (study / "lab").symlink_to("../lab")
-    (study / "pk/loop").symlink_to("..")
-    found = imported_modules(study / "pk/mine.py", study)
-    expected = {"study/pk/k2.py", "lab/__init__.py", "lab/models/k.py"}
-    assert {path.resolve() for path in found} == {tmp_path / name for name in expected}
 
 
 def test_estimators_in_two_folders_each_import_their_own_helper(tmp_path):

@@ -7,7 +7,8 @@ from snakemake.settings.types import DeploymentMethod
 from noiselevel.estimators.estimator import Needs
 from noiselevel.estimators.registry import build_estimator
 from noiselevel.pipeline.jobs.cancellation import cancel_remaining_jobs
-from noiselevel.pipeline.jobs.job import HASH, RUN_LOCAL_STEP, RUN_STEP, Toolchain, job_log, work
+from noiselevel.pipeline.jobs.job import HASH, RUN_LOCAL_STEP, RUN_STEP, Toolchain
+from noiselevel.pipeline.jobs.job import job_log, opened, work
 from noiselevel.pipeline.jobs.plan import Plan
 from noiselevel.pipeline.jobs.population_resources import demand
 from noiselevel.pipeline.jobs.population_trials import PopulationTrials
@@ -45,7 +46,7 @@ def named(pattern):
 def if_outdated(name, inputs):
     """A public file's inputs. Asking for them also has the manifest checked for that file."""
     RESULTS.force_if_outdated(name, workflow.dag)
-    return inputs
+    return [*inputs, *RESULTS.records(name)]
 
 
 def has_nulls(wildcards):

@@ -41,8 +41,9 @@ rule replicate:
 use rule replicate as replicate_own with:
     output:
         work("replicate_own", "fits.npz"),
+        opened("replicate_own"),
     log:
-        job_log("replicate_own"),
+        job_log("replicate_own", private=bool(SETTINGS.populations)),
     priority: lambda wildcards: len(str(max(argument(wildcards, "sample_sizes"))))
     group:
         "replicates"

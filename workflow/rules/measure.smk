@@ -4,8 +4,9 @@ from noiselevel.measurement.outputs import ALL_FILES as DATASET_FILES
 rule measure:
     output:
         [work("measure", file) for file in DATASET_FILES],
+        opened("measure"),
     log:
-        job_log("measure"),
+        job_log("measure", private=True),
     conda:
         "../../envs/measure.yaml"
     resources:

@@ -27,7 +27,7 @@ rule populate:
         work("populate", "population.npz"),
         work("populate", "population.csv"),
     log:
-        job_log("populate"),
+        job_log("populate", private=True),
     priority: 10
     group:
         "cells"

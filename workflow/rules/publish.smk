@@ -14,7 +14,7 @@ localrules:
 
 rule publish:
     input:
-        lambda wildcards: if_outdated(wildcards.name, PLAN.source(wildcards.name)),
+        lambda wildcards: if_outdated(wildcards.name, [PLAN.source(wildcards.name)]),
     output:
         update("results/{name}"),
     log:
@@ -45,7 +45,7 @@ use rule publish as publish_claims with:
 
 use rule publish as publish_figure with:
     input:
-        lambda wildcards: if_outdated(wildcards.name, PLAN.source(wildcards.name)),
+        lambda wildcards: if_outdated(wildcards.name, [PLAN.source(wildcards.name)]),
         caption=lambda wildcards: f"results/figures/{Path(wildcards.name).stem}.txt",
     output:
         report(

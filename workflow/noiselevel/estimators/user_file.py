@@ -2,15 +2,17 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable
-from contextlib import suppress
-from importlib.util import cache_from_source
+from collections.abc import Callable
+from contextvars import ContextVar
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from noiselevel.errors import Refusal
 
+_Function = Callable[..., Any]
+# Every call of the user's code goes through this, so that a study's job can see what it reads.
+WRAPPER: ContextVar[Callable[[_Function], _Function]] = ContextVar("wrapper")
 _MODULE = "noiselevel_own_estimator"
 _added_folders: list[str] = []  # to sys.path, for the file that was loaded last
 _earlier_modules: set[str] = set()  # which were imported before that
@@ -21,9 +23,10 @@ def load_function(file: str, function: str) -> Callable[..., Any]:
     _import_from([str(Path(file).resolve().parent), str(Path.cwd())])
     module = sys.modules[_MODULE] = ModuleType(_MODULE)
     module.__file__ = file
+    wrapped = WRAPPER.get(lambda code: code)
     try:
         # From the text itself: cached bytecode could hide an edit made within the same second.
-        exec(compile(Path(file).read_bytes(), file, "exec"), module.__dict__)
+        wrapped(exec)(compile(Path(file).read_bytes(), file, "exec"), module.__dict__)
     except (Exception, SystemExit) as error:
         import traceback  # slow to import, and most jobs never need it
 
@@ -32,17 +35,7 @@ def load_function(file: str, function: str) -> Callable[..., Any]:
         raise Refusal(f"{place} cannot be loaded: {type(error).__name__}: {error}") from None
     if not callable(found := getattr(module, function, None)):
         raise Refusal(f"{file} has no function called {function!r}")
-    return found
-
-
-def discard_bytecode(files: Iterable[str]) -> None:
-    """Delete these modules' cached bytecode, so that their present text is what runs.
-
-    Python misses an edit that keeps a file's size and its time of change, to the second.
-    """
-    for file in files:
-        with suppress(OSError):
-            os.remove(cache_from_source(os.path.abspath(file)))
+    return wrapped(found)
 
 
 def _import_from(folders: list[str]) -> None:

@@ -20,6 +20,8 @@ from noiselevel.folders.hashes import file_hash
 
 MANIFEST = ".noiselevel-manifest.jsonl"
 SET_ASIDE = "set-aside"
+# Beside a study's results/, for the files that may hold rows of a user's table.
+PRIVATE = "noiselevel-private"
 
 
 class Entry(NamedTuple):

@@ -3,6 +3,9 @@
 The folder is named by a hash of all that the result depends on: the arguments, the inputs, the
 code and the libraries. So a file there is never stale, and a job that outlives its run can only
 write where no other settings will look. The public names are copies that Snakemake itself makes.
+
+Whatever may hold a row of a user's table is never written below results/, so that folder can be
+shared however a run ended.
 """
 
 import compileall
@@ -17,6 +20,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from noiselevel.folders.hashes import file_hash, short_hash
+from noiselevel.folders.manifest import PRIVATE
+from noiselevel.folders.opened import OPENED
 from noiselevel.pipeline.jobs.fingerprint import fingerprint, step_libraries
 
 # Paths travel in the environment, so that moving the checkout does not look like new code.
@@ -34,11 +39,17 @@ HASH = "[0-9a-f]{16}"
 
 def work(step: str, file: str, place: str = "{place}", hash: str = "{hash}") -> str:
     """The path of a job's file; by default, its pattern for a rule."""
-    return f"results/work/{step}/{place}/{hash}/{file}"
+    return f"{PRIVATE if step == 'populate' else 'results'}/work/{step}/{place}/{hash}/{file}"
 
 
-def job_log(step: str, place: str = "{place}", hash: str = "{hash}") -> str:
-    return f"results/logs/{step}/{place}/{hash}.log"
+def job_log(step: str, place: str = "{place}", hash: str = "{hash}", private: bool = False) -> str:
+    """The path of a job's log. It must be `private` if the job's messages may quote a table."""
+    return f"{PRIVATE if private else 'results'}/logs/{step}/{place}/{hash}.log"
+
+
+def opened(step: str, place: str = "{place}", hash: str = "{hash}") -> str:
+    """The path of the record of what a user's code read in a job. It outlives the job's work."""
+    return f"results/opened/{step}/{place}/{hash}/{OPENED}"
 
 
 def call(step: str, arguments: dict[str, Any]) -> str:

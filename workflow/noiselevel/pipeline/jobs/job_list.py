@@ -1,6 +1,5 @@
 """A study's jobs as they are planned, with the parts of its tables and its files' hashes."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -8,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from noiselevel.errors import SettingsError
-from noiselevel.folders.hashes import file_hash
-from noiselevel.pipeline.jobs.imported_modules import imported_modules
-from noiselevel.pipeline.jobs.job import Job, Toolchain
+from noiselevel.folders.hashes import file_hash, short_hash
+from noiselevel.folders.opened import Inputs
+from noiselevel.pipeline.jobs.job import Job, Toolchain, job_log, opened
 from noiselevel.pipeline.settings.estimator_entry import EstimatorEntry
 from noiselevel.pipeline.settings.schema import Settings
 
@@ -20,11 +19,25 @@ class JobList:
         self.settings, self._toolchain, self.folder = settings, toolchain, folder
         self.jobs: dict[str, Job] = {}  # by hash
         self.parts: dict[str, list[str]] = defaultdict(list)  # of each table
+        # Under conda the jobs' libraries are not those here, and their pins are in every hash.
+        self._present = Inputs(with_libraries=not toolchain.use_conda)
+        self._records: dict[str, set[str]] = {}  # by hash: a job's own, and those of its inputs
 
     def add(self, *parts: Any, **arguments: Any) -> Job:
         job = self._toolchain.job(*parts, **arguments)
-        self.jobs[job.hash] = job
+        records = set().union(*map(self.records_behind, job.inputs))
+        if job.step == "replicate_own" or job.arguments.get("code"):
+            # What a user's code reads is known only once it has run. If that has changed since, a
+            # new job takes its place, which may have run and been overtaken in its turn.
+            while changes := self._present.changes(self.folder / opened(*job[:3])):
+                job = job._replace(hash=short_hash([job.hash, changes]))
+            records.add(opened(*job[:3]))
+        self.jobs[job.hash], self._records[job.hash] = job, records
         return job
+
+    def records_behind(self, file: str) -> set[str]:
+        """The records of what a user's code read in the jobs that lead to a job's file."""
+        return self._records[file.split("/")[-2]]
 
     def add_parts(self, job: Job, *tables: str) -> None:
         for table in tables:
@@ -50,6 +63,8 @@ class JobList:
                 sizes_place = label if nulls is None else f"{label}/nulls{nulls}"
                 where = f"{place}/{sizes_place}/{entry.name}/{start}"
                 batch = {"sample_sizes": sizes, "start": start, "stop": stop}
+                if entry.file and self.settings.populations:
+                    common["errors_log"] = str(self.folder / job_log(step, where, "errors"))
                 yield self.add(step, where, inputs, **common, **batch).file("fits.npz")
 
     def add_summary(self, place: str, inputs: Sequence[str], **given: Any) -> None:
@@ -81,16 +96,12 @@ class JobList:
         return self._hashes_of(self.settings.estimators)
 
     def _hashes_of(self, entries: list[EstimatorEntry]) -> dict[str, dict[str, Any]]:
-        """For each of the user's own estimators, the hashes of its file and of its modules."""
-        hashes = {}
-        for entry in entries:
-            if entry.file:
-                owner = f"The estimator {entry.name}"
-                sha256 = self._hash(owner, entry.file)
-                found = imported_modules(self.folder / entry.file, self.folder)
-                modules = {os.path.relpath(path): self._hash(owner, str(path)) for path in found}
-                hashes[entry.name] = {"sha256": sha256, "imports": modules}
-        return hashes
+        """For each of the user's own estimators, the hash of its file."""
+        return {
+            entry.name: {"sha256": self._hash(f"The estimator {entry.name}", entry.file)}
+            for entry in entries
+            if entry.file
+        }
 
     def _hash(self, owner: str, file: str) -> str:
         try:

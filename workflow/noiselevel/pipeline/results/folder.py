@@ -14,7 +14,7 @@ from typing import Any
 
 from noiselevel.errors import SettingsError
 from noiselevel.folders.hashes import short_hash
-from noiselevel.folders.manifest import Manifest
+from noiselevel.folders.manifest import PRIVATE, Manifest
 from noiselevel.pipeline.jobs.job import HASH, Toolchain, call, job_log
 from noiselevel.pipeline.jobs.plan import Plan
 from noiselevel.pipeline.results.adoption import adopt_unlisted_results
@@ -25,7 +25,7 @@ from noiselevel.study.outputs import PROVENANCE
 class ResultsFolder:
     def __init__(self, plan: Plan, toolchain: Toolchain) -> None:
         self._plan, self._toolchain = plan, toolchain
-        self.path = plan.folder / "results"
+        self.path, self._private = plan.folder / "results", plan.folder / PRIVATE
         # Each is found once. Under --report-after-run, the run changes the folder between them.
         self._at_start, self._at_report = cache(self._outdated), cache(self._outdated)
 
@@ -47,9 +47,19 @@ class ResultsFolder:
         """Files that are missing, have changed, come from other settings or are not wanted now."""
         manifest = self._manifest()
         names = dict.fromkeys([*self._sources, *manifest.names])
+        is_kept = cache(lambda record: (self._plan.folder / record).exists())
         return [
-            name for name in names if not manifest.is_current(name, self._sources.get(name, ""))
+            name
+            for name in names
+            if not manifest.is_current(name, self._sources.get(name, ""))
+            or not all(map(is_kept, self.records(name)))
         ]
+
+    def records(self, name: str) -> list[str]:
+        """The records of what a user's code read for a public file, which must all be at hand."""
+        names = self._plan.published if name == PROVENANCE else [name]
+        sources = (self._plan.source(name) for name in names if name in self._sources)
+        return sorted(set().union(*map(self._plan.records_behind, sources)))
 
     @property
     def is_current(self) -> bool:
@@ -63,7 +73,8 @@ class ResultsFolder:
             if (self.path / link).is_symlink() and not (self.path / link).exists():
                 raise SettingsError(f"{self.path / link} is a broken link. Mend it or remove it.")
         written = [self.path / name for name in names if (self.path / name).exists()]
-        own_folders = [(self.path / name).resolve() for name in ("work", "logs")]
+        own_folders = [(self.path / name).resolve() for name in ("work", "logs", "opened")]
+        own_folders.append(self._private.resolve())
         for file in filter(os.path.exists, inputs):
             inside = any(map(file.resolve().is_relative_to, own_folders))
             if inside or any(map(file.samefile, written)):
@@ -129,6 +140,7 @@ class ResultsFolder:
             manifest = self._manifest()
             adopt_unlisted_results(manifest)
             manifest.clear(PROVENANCE)
+            self._keep_rows_private()
         elif self._at_start():
             raise SettingsError(
                 f"--touch would pass {self.path / self._at_start()[0]} off as current, and "
@@ -151,6 +163,22 @@ class ResultsFolder:
             manifest.save()
         self._remove_superseded()
 
+    def _keep_rows_private(self) -> None:
+        """Hide the private folder from git, and delete the rows that an earlier release cached."""
+        if self._plan.settings.populations or self._plan.settings.datasets:
+            self._private.mkdir(exist_ok=True)
+            (self._private / ".gitignore").write_text("*\n")
+        earlier = [self.path / name for name in ("work/populate", "logs/populate", "logs/measure")]
+        if any(map(Path.exists, earlier)):
+            # Its other jobs may quote a table too, and none of them can be used again.
+            for folder in list(self.path.glob("work/*/**/")):
+                if re.fullmatch(HASH, folder.name) and folder.name not in self._plan.jobs:
+                    shutil.rmtree(folder, ignore_errors=True)
+            for log in list(self.path.glob("logs/**/*.log")):
+                log.unlink()
+            for folder in earlier:
+                shutil.rmtree(folder, ignore_errors=True)
+
     def _remove_superseded(self) -> None:
         """Delete earlier versions of the jobs that are done, so that the cache stays small."""
         for job in self._plan.jobs.values():
@@ -158,8 +186,9 @@ class ResultsFolder:
             for folder in current.parent.glob("*") if any(current.glob("[!.]*")) else []:
                 if folder != current and re.fullmatch(HASH, folder.name):
                     shutil.rmtree(folder, ignore_errors=True)
-                    log = self._plan.folder / job_log(job.step, job.place, folder.name)
-                    log.unlink(missing_ok=True)
+                    for private in (False, True):
+                        log = job_log(job.step, job.place, folder.name, private)
+                        (self._plan.folder / log).unlink(missing_ok=True)
 
 
 def require_writable(folder: Path) -> None:

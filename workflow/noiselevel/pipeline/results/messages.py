@@ -5,14 +5,16 @@ import logging
 from pathlib import Path
 from typing import Any
 
+from noiselevel.folders.manifest import PRIVATE
 from noiselevel.pipeline.results.failures import failures
 from noiselevel.pipeline.settings.schema import Settings
 from noiselevel.report.terminal import prose
 from noiselevel.study.outputs import PROVENANCE
 
-FAILED = """
+FAILED = f"""
 The run did not finish, so results/ may mix old and new files. A failed job's cause is shown
-above and kept under results/logs/. Finished jobs are kept: run the same command to resume."""
+above and kept under results/logs/, or under {PRIVATE}/logs/ if it may quote your
+table. Finished jobs are kept: run the same command to resume."""
 
 
 def closing_words(results: Path, settings: Settings) -> str:

@@ -45,5 +45,11 @@ def _code_hash(home: Path) -> str:
 
 def changed_parts(file: Path, current: dict[str, Any]) -> list[str]:
     """The parts in which a stored record differs from the current one."""
-    recorded = json.loads(file.read_bytes())
+
+    def as_planned(entry: dict[str, Any]) -> dict[str, Any]:
+        return {
+            key: value for key, value in entry.items() if key != "imports"
+        }  # the jobs add these
+
+    recorded = json.loads(file.read_bytes(), object_hook=as_planned)
     return [part for part in current if recorded.get(part) != current[part]]

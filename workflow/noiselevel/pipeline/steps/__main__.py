@@ -4,6 +4,7 @@ import argparse
 import gc
 import json
 import os
+import shutil
 import sys
 import tempfile
 from importlib import import_module
@@ -40,7 +41,7 @@ def main() -> None:
         for draft, target in zip(drafts, options.outputs, strict=True):
             with draft.open("rb+") as stream:
                 os.fsync(stream)
-            draft.replace(target)
+            shutil.move(draft, target)  # a record's folder may be on another file system
     gc.freeze()
 
 

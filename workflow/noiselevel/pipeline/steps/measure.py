@@ -6,10 +6,11 @@ from typing import Any
 from noiselevel.data.limits import TableError
 from noiselevel.data.options import Options
 from noiselevel.errors import Refusal
-from noiselevel.estimators.user_file import discard_bytecode
+from noiselevel.folders.opened import OPENED
 from noiselevel.measurement.files import measure_file
 from noiselevel.measurement.outputs import ALL_FILES
 from noiselevel.pipeline.steps import Files, require_unchanged
+from noiselevel.pipeline.steps.watching import recording
 from noiselevel.report.progress_line import ProgressLine
 
 
@@ -18,18 +19,14 @@ def run(
 ) -> None:
     """Measure the table in `file`, and refuse if it or an estimator's code changed meanwhile.
 
-    `sha256` is the table's hash. `code` has the hashes of each estimator of the user's own, and of
-    its modules.
+    `sha256` is the table's hash, and `code` has that of each estimator of the user's own.
     """
-    hashes: dict[str, str] = {}
-    for entry in options["estimators"] or []:
-        if own := code.get(entry["name"]):
-            hashes |= {entry["file"]: own["sha256"], **own["imports"]}
-    discard_bytecode(hashes)
+    own = (entry for entry in options["estimators"] or [] if entry["name"] in code)
+    hashes = {entry["file"]: code[entry["name"]]["sha256"] for entry in own}
     for name in ALL_FILES:  # a rule's outputs are fixed; those that stay empty are not published
         outputs.named(name).touch()
     try:
-        with ProgressLine() as progress:
+        with recording(outputs.named(OPENED)), ProgressLine() as progress:
             measure_file(
                 Path(file), Options(**options), outputs.named("summary.txt").parent, progress
             )

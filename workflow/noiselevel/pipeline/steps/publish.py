@@ -3,14 +3,23 @@
 import shutil
 from pathlib import Path
 
+from noiselevel.errors import Refusal
 from noiselevel.folders.hashes import file_hash
 from noiselevel.folders.manifest import Manifest
+from noiselevel.folders.opened import OPENED, Inputs
 from noiselevel.pipeline.steps import Files
 from noiselevel.study.outputs import PROVENANCE
 
 
 def run(inputs: Files, outputs: Files, results: str, name: str, source: str) -> None:
     manifest, (draft,) = Manifest(Path(results), "run"), outputs
+    # Otherwise the file could join the fits from before an edit with those from after it.
+    present = Inputs(with_libraries=False)
+    for record in (path for path in inputs if path.name == OPENED):
+        if changed := present.changes(record):
+            raise Refusal(
+                f"{min(changed)} changed during the run; run again to use it as it is now"
+            )
     shutil.copyfile(manifest.folder / source, draft)
     manifest.clear(PROVENANCE)  # it vouches for the files as they were
     make_way(manifest, name, source, draft)

@@ -10,6 +10,7 @@ from typing import Any
 from noiselevel.errors import Refusal
 from noiselevel.folders.hashes import short_hash
 from noiselevel.folders.manifest import Manifest
+from noiselevel.folders.opened import OPENED, read_record
 from noiselevel.pipeline.results.failures import failures
 from noiselevel.pipeline.steps import Files
 from noiselevel.pipeline.steps.publish import make_way
@@ -23,7 +24,7 @@ def run(inputs: Files, outputs: Files, results: str, source: str, record: dict[s
     refuses if a file has changed, or if a user's estimator failed on every sample.
     """
     manifest = Manifest(Path(results), "run")
-    names = [path.relative_to(results).as_posix() for path in inputs]
+    names = [path.relative_to(results).as_posix() for path in inputs if path.name != OPENED]
     changed = [name for name in names if not manifest.is_intact(name)]
     if changed or source != short_hash([record, [manifest.entries[n].source for n in names]]):
         what = manifest.folder / changed[0] if changed else "A result"
@@ -37,7 +38,21 @@ def run(inputs: Files, outputs: Files, results: str, source: str, record: dict[s
         if failure.is_fault:
             raise Refusal(failure.message)
 
+    _add_imports(record, [path for path in inputs if path.name == OPENED], Path(results))
     finished = datetime.now(UTC).isoformat(timespec="seconds")
     draft = outputs.named(PROVENANCE)
     draft.write_text(json.dumps({"finished": finished} | record, indent=2) + "\n")
     make_way(manifest, PROVENANCE, source, draft)
+
+
+def _add_imports(record: dict[str, Any], opened: list[Path], results: Path) -> None:
+    """Give each of the user's estimators the hashes of the modules and files that its jobs read."""
+    for path in opened:
+        _, step, *place, _, _ = path.relative_to(results).parts
+        if step == "measure":
+            owners = record["data"][place[0]]["estimators"].values()
+        else:
+            owners = [record["estimators"][place[-2]]]
+        found = {name: sha256 for name, sha256 in read_record(path)["files"].items() if sha256}
+        for owner in owners:
+            owner["imports"] = dict(sorted((owner.get("imports", {}) | found).items()))

@@ -1,15 +1,48 @@
 """Fit a user's own estimator to one batch. Its conda environment also has scikit-learn."""
 
+import logging
+import re
+from pathlib import Path
 from typing import Any
 
 from noiselevel.estimators.registry import build_estimator
-from noiselevel.estimators.user_file import discard_bytecode
+from noiselevel.folders.manifest import PRIVATE
+from noiselevel.folders.opened import OPENED
 from noiselevel.pipeline.steps import Files, require_unchanged
 from noiselevel.pipeline.steps.replicate import write_fits
+from noiselevel.pipeline.steps.watching import recording
 
 
-def run(inputs: Files, outputs: Files, estimator: dict[str, Any], **batch: Any) -> None:
-    hashes = {estimator["file"]: batch.pop("sha256"), **batch.pop("imports")}
-    discard_bytecode(hashes)
-    write_fits(inputs, outputs, estimator["name"], build_estimator(estimator), **batch)
-    require_unchanged(hashes)  # last, since the function may import a module as it runs
+def run(
+    inputs: Files,
+    outputs: Files,
+    estimator: dict[str, Any],
+    sha256: str,
+    errors_log: str | None = None,
+    **batch: Any,
+) -> None:
+    """Write the fits and the record of what the function read.
+
+    If the job's own log is private, `errors_log` is where results/ lists the function's errors.
+    """
+    if errors_log:
+        _list_errors(Path(errors_log), estimator["name"])
+    with recording(outputs.named(OPENED)):
+        write_fits(inputs, outputs, estimator["name"], build_estimator(estimator), **batch)
+    require_unchanged({estimator["file"]: sha256})
+
+
+def _list_errors(log: Path, name: str) -> None:
+    """Also log each error's first line here, without its numbers, which may be a table's values."""
+
+    class WithoutNumbers(logging.Formatter):
+        def format(self, record: logging.LogRecord) -> str:
+            parts = record.getMessage().splitlines()[0].split(f" {name} ", 1)
+            return f" {name} ".join(re.sub(r"\d+", "#", part) for part in parts)
+
+    log.parent.mkdir(parents=True, exist_ok=True)
+    log.write_text(f"This job's whole log is under {PRIVATE}/logs/. Here, # stands for digits.\n")
+    listing = logging.FileHandler(log, encoding="utf-8")
+    listing.setFormatter(WithoutNumbers())
+    for handler in (listing, logging.StreamHandler()):
+        logging.getLogger("noiselevel").addHandler(handler)
