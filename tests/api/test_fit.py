@@ -218,7 +218,7 @@ def test_separation_agrees_with_a_vanishing_loss():
         ((np.zeros((2, 2, 2)), [0, 1]), "X has shape"),
         (([], []), "X has shape"),
         (([1, 2], [1, 2]), "label 2"),
-        (([1, 2], ["a", "b"]), "y must be an array of numbers"),
+        (([1, 2], ["a", "b"]), "y has the labels 'a', 'b'"),
         (([1, np.nan], [0, 1]), "X has a non-finite value .* row 1"),
         (([[1, 5], [2, 5], [3, 5]], [0, 1, 0]), "column 1 of X is constant"),
         (([[1, 7, 3], [2, 1, 5], [3, 4, 7], [4, 4, 9]], [0, 1, 0, 1]), r"\[0, 2\] .* collinear"),

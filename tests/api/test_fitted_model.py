@@ -107,6 +107,16 @@ def test_new_rows_are_read_as_the_fitted_rows_were():
     assert "is read as" in " ".join(repr(model).split())
 
 
+@pytest.mark.parametrize("no, yes", [("No", "Yes"), ("FALSE", " true"), ("0", "1.0")])
+@pytest.mark.parametrize("dtype", ["str", "category", object])
+def test_an_outcome_of_words_is_read_as_measure_reads_it(no, yes, dtype):
+    words = FRAME["y"].map({0: no, 1: yes}).astype(dtype)
+    expected = smf.logit("y ~ age", FRAME).fit(disp=0).params["age"]
+    frame = FRAME[["age"]].assign(y=words)
+    for model in fit(frame, "y"), fit(frame, formula="y ~ ."), fit([*frame["age"]], [*words]):
+        assert model.coef == pytest.approx([expected])
+
+
 def test_codes_of_dtype_category_are_levels_whatever_their_type_in_new_rows():
     model = fit(FRAME["ward"].astype("category"), FRAME["y"])
     rates = FRAME.groupby("ward")["y"].mean()
@@ -149,6 +159,8 @@ def test_no_column_is_screened_out_and_a_row_without_weight_adds_no_level():
         (FRAME, {"formula": "age + y"}, "cannot also be a predictor"),
         (FRAME, {"formula": "age", "y": None}, "give the outcome"),
         (FRAME, {"formula": "y ~ age", "y": 1 - FRAME["y"]}, "give only one"),
+        (FRAME.assign(y=FRAME["y"].map({0: "b", 1: "a"})), {}, "'a'.* pass y == the event's label"),
+        (FRAME.assign(y=FRAME["y"].map({1: "Yes"})), {}, "y has a non-finite value"),
         (FRAME.to_numpy(), {"formula": "age"}, "must be a DataFrame"),
     ],
 )

@@ -77,7 +77,7 @@ def test_many_different_numbers_as_text_are_ambiguous():
 
 def test_a_category_of_one_level_in_a_formula_is_reported_as_redundant():
     formula = "age + C(age > 999)"
-    assert LogisticClassifier(formula=formula).fit(FRAME, FRAME["y"]).coef_[0, 1] == 0
+    assert LogisticClassifier(formula=formula).fit(FRAME, FRAME["y"]).term_coef_[1] == 0
     assert "'C(age > 999)'" in " ".join(measure(FRAME, "y", formula=formula).summary.split())
 
 

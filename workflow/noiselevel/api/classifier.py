@@ -1,22 +1,22 @@
 """`noiselevel.LogisticClassifier`: any of the estimators, with scikit-learn's interface."""
 
+from collections.abc import Mapping
+from inspect import signature
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import logit
 
-from noiselevel.api.checks import strictly_between
 from noiselevel.api.fit import fit_rows
-from noiselevel.api.fit_arrays import check_row_order
+from noiselevel.api.fit_arrays import check_row_order, numbers
 from noiselevel.api.fit_result import require_estimate, risk
 from noiselevel.api.fit_terms import Rows, read_rows
 from noiselevel.errors import Refusal
-from noiselevel.estimators.registry import build_estimator
-from noiselevel.inputs.pandas_objects import is_frame, is_pandas
+from noiselevel.estimators.registry import METHODS, build_estimator
+from noiselevel.inputs.pandas_objects import is_frame, is_pandas, with_names
 from noiselevel.numerics.arrays import Floats
 from noiselevel.populations.weighted_rows.targets import intercept_for
-from noiselevel.report.wording import quoted_list
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
@@ -28,6 +28,8 @@ except ImportError as error:
         "noiselevel.LogisticClassifier needs scikit-learn 1.6 or later. Install it with "
         "`pip install 'scikit-learn>=1.6'`, or install noiselevel with its `sklearn` extra"
     ) from error
+
+_NESTED = "estimator__"  # before the name of a method's parameter
 
 
 class LogisticClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -41,12 +43,12 @@ class LogisticClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     ----------
     estimator : str, dict or callable, default "flac"
         As for `noiselevel.fit`. FLAC is Firth's fit with a correction of its predictions. Its
-        estimates are finite under separation, and its risks average to the event rate.
-    prevalence : float, optional
-        The population's share of events, after a case-control or down-sampled fit. It moves the
-        intercept alone, so that the probabilities are the population's. It also undoes the shift
-        of an estimator that rebalances the classes. An event's label must be 1, true or yes, so
-        pass other labels as ``y == "case"``.
+        estimates are finite under separation, and its risks average to the event rate. Set or tune
+        a method's parameter as ``estimator__penalty``, for example.
+    priors : array_like, optional
+        The population's share of each class, in the order of `classes_`, after a case-control or
+        down-sampled fit. It moves the intercept alone, so that the probabilities are the
+        population's. It also undoes the shift of an estimator that rebalances the classes.
     formula : str, optional
         The terms to make of a DataFrame's columns, such as ``"cr(age, df=4) + sex * smoker"``.
     random_state : int, numpy.random.RandomState or None, default 0
@@ -56,12 +58,12 @@ class LogisticClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     ----------
     classes_ : numpy.ndarray
         The two labels, sorted. The coefficients give the log odds of the second.
-    coef_ : numpy.ndarray
-        Each term's log odds ratio, with the shape (1, terms).
     intercept_ : numpy.ndarray
         The intercept, with the shape (1,).
     terms_ : list of str
         The name of each term. A category has one for each level but its reference.
+    term_coef_ : numpy.ndarray
+        The log odds ratio of each of `terms_`.
     n_features_in_ : int
         The number of columns of the fitted `X`.
     feature_names_in_ : numpy.ndarray
@@ -73,7 +75,7 @@ class LogisticClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     >>> from noiselevel import LogisticClassifier
     >>> X, y = [[1]] * 30 + [[0]] * 60 + [[1]] * 10, [1] * 50 + [0] * 50
-    >>> model = LogisticClassifier(prevalence=0.01).fit(X, y)
+    >>> model = LogisticClassifier(priors=[0.99, 0.01]).fit(X, y)
     >>> model.predict_proba([[0], [1]])[:, 1].round(3)
     array([0.005, 0.029])
     """
@@ -82,12 +84,12 @@ class LogisticClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self,
         estimator: object = "flac",
         *,
-        prevalence: float | None = None,
+        priors: ArrayLike | None = None,
         formula: str | None = None,
         random_state: object = 0,
     ) -> None:
         self.estimator = estimator
-        self.prevalence = prevalence
+        self.priors = priors
         self.formula = formula
         self.random_state = random_state
 
@@ -95,6 +97,33 @@ class LogisticClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         return tags
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """List the parameters. With `deep`, the method's are there too, as ``estimator__NAME``."""
+        params: dict[str, Any] = super().get_params(deep)
+        entry = _as_entry(self.estimator)
+        if deep and (method := METHODS.get(str(entry.get("method")))):
+            for name, parameter in signature(method).parameters.items():
+                params[_NESTED + name] = entry.get(name, parameter.default)
+        return params
+
+    def set_params(self, **params: Any) -> Self:
+        """Set any of the parameters that `get_params` lists."""
+        nested = {k.removeprefix(_NESTED): params.pop(k) for k in [*params] if _NESTED in k}
+        super().set_params(**params)
+        if nested:
+            self.estimator = _as_entry(self.estimator) | nested
+        return self
+
+    @property
+    def coef_(self) -> Floats:
+        """Each column's log odds ratio, with the shape (1, columns), if each is one term."""
+        encoder = self._terms.encoder
+        if encoder and (
+            encoder.formula or [t.variable for t in encoder.terms] != [*encoder.variables]
+        ):
+            raise AttributeError("the terms are not X's columns, so use term_coef_, not coef_")
+        return self.term_coef_[None]
 
     def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the model.
@@ -120,8 +149,7 @@ class LogisticClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             If the estimator has no estimate for these rows. The message says what to use.
         """
         method = build_estimator(self.estimator)
-        if self.prevalence is not None:
-            strictly_between("prevalence", self.prevalence, 0, 1)
+        priors, X = None if self.priors is None else _shares(self.priors), with_names(X)
         check_row_order({"X": X, "y": y, "sample_weight": sample_weight})
         X, y = validate_data(self, X, y, skip_check_array=is_frame(X))
         classes, outcomes = _two_classes(y)
@@ -133,10 +161,9 @@ class LogisticClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         coef, intercept = np.zeros(len(kept)), fitted.intercept
         coef[kept] = fitted.coef
-        if self.prevalence is not None:
-            _require_second_as_event(classes)
-            intercept = _population_intercept(rows, coef, self.prevalence)
-        self.classes_, self.coef_, self.intercept_ = classes, coef[None], np.array([intercept])
+        if priors is not None:
+            intercept = _population_intercept(rows, coef, priors)
+        self.classes_, self.term_coef_, self.intercept_ = classes, coef, np.array([intercept])
         self.terms_, self._terms = list(rows.terms.names), rows.terms
         return self
 
@@ -154,11 +181,12 @@ class LogisticClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             The log odds of the second of `classes_`, for each row.
         """
         check_is_fitted(self)
+        X = with_names(X)
         by_name = self._terms.encoder is not None or (self._terms.are_named and is_pandas(X))
         values = self._terms.values(X if by_name else validate_data(self, X, reset=False))
         if (gaps := np.isnan(values).any(axis=1)).any():
             raise Refusal(f"X has a missing value (NaN) in row {X.index[gaps][0]}")
-        return self.intercept_[0] + values @ self.coef_[0]
+        return self.intercept_[0] + values @ self.term_coef_
 
     def predict_proba(self, X: Any) -> Floats:
         """Predict the probability of each class.
@@ -205,25 +233,23 @@ def _two_classes(y: Any) -> tuple[NDArray[Any], NDArray[np.intp]]:
     return classes, places
 
 
-def _require_second_as_event(classes: NDArray[Any]) -> None:
-    """Refuse labels that do not show that the second is the event: "case" sorts before "control".
-
-    A parameter that named the event would not do, since `cross_val_predict` and some ensembles
-    renumber the labels before they fit.
-    """
-    if str(classes[-1]).lower() not in ("1", "1.0", "true", "yes"):
-        raise Refusal(
-            f"the labels {quoted_list(classes.tolist())} do not show which is the event that "
-            "`prevalence` refers to, so pass y == the event's label"
-        )
+def _as_entry(estimator: object) -> dict[str, Any]:
+    return dict(estimator) if isinstance(estimator, Mapping) else {"method": estimator}
 
 
-def _population_intercept(rows: Rows, coef: Floats, prevalence: float) -> float:
-    """The intercept for a population with this prevalence, by King and Zeng's (2001) correction.
+def _shares(priors: ArrayLike) -> Floats:
+    shares = numbers("priors", priors)
+    if shares.shape != (2,) or shares.min() <= 0 or not np.isclose(shares.sum(), 1):
+        raise Refusal(f"priors is {priors!r}; it must be two positive shares that sum to 1")
+    return shares
+
+
+def _population_intercept(rows: Rows, coef: Floats, priors: Floats) -> float:
+    """The intercept for a population with these priors, by King and Zeng's (2001) correction.
 
     It starts from the intercept at which the risks average to the sample's event rate. That is the
     fit's own for maximum likelihood and FLAC, but not for an estimator that rebalances the classes.
     """
     share = rows.weights / rows.weights.sum()
     rate = float(share @ rows.y)
-    return intercept_for(rows.X @ coef, share, rate) + logit(prevalence) - logit(rate)
+    return intercept_for(rows.X @ coef, share, rate) + np.log(priors[1] / priors[0]) - logit(rate)

@@ -46,9 +46,10 @@ def fit(
         (rows,) or (rows, predictors). In a DataFrame, a column of text or of dtype ``category``
         gets an indicator for each level but its reference, which is its first level with both
         outcomes. Levels are sorted, unless the category is ordered. A date counts in days.
+        Any other table with names, such as Arrow's or a dict, is read as a DataFrame.
     y : array_like or str, optional
-        The outcome as 0 and 1 or as booleans, or the name of that column of `X`. Leave it out if
-        the formula names it.
+        The outcome as 0 and 1, false and true, or no and yes, or the name of that column of `X`.
+        Leave it out if the formula names it.
     estimator : str, dict or callable, default "cross_entropy"
         A name such as ``"firth"`` or ``"flac"``, an entry such as
         ``{"method": "ridge", "penalty": 10}``, or a function of your own. The default is maximum

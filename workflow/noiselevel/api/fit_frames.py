@@ -13,6 +13,7 @@ from noiselevel.data.limits import TableError
 from noiselevel.data.reading.categories import FEW, are_padded_codes, how_to_keep_labels
 from noiselevel.data.reading.columns import cleaned, interpret
 from noiselevel.data.reading.header import column_names, only_place, places_of, with_index_columns
+from noiselevel.data.reading.labels import events
 from noiselevel.data.reading.variables import Variable, as_variables
 from noiselevel.data.terms import Term
 from noiselevel.numerics.arrays import Floats, Mask
@@ -43,6 +44,18 @@ def split_outcome(X: Any, y: Any, formula: str | None) -> tuple[pd.DataFrame, An
         return X, None, ""
     place = only_place(column_names(X), name)
     return X.iloc[:, np.arange(X.shape[1]) != place], X.iloc[:, place], name
+
+
+def read_outcome(y: Any) -> Column:
+    """Code labels such as Yes and No as 1 and 0, as `measure` does."""
+    labels = cleaned(pd.Series(np.asarray(y)), ())
+    try:
+        return events(labels, None)
+    except TableError:  # its advice names an option that only `measure` has
+        raise TableError(
+            f"y has the labels {quoted_list(labels.dropna().unique(), 6)}. Unless they are 0 and "
+            "1, false and true, or no and yes, pass y == the event's label"
+        ) from None
 
 
 def learn_terms(

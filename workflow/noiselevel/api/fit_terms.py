@@ -14,7 +14,7 @@ import numpy as np
 
 from noiselevel.api.fit_arrays import check_row_order, outcomes_and_weights, predictor_matrix
 from noiselevel.errors import Refusal
-from noiselevel.inputs.pandas_objects import is_frame, is_pandas
+from noiselevel.inputs.pandas_objects import is_frame, is_pandas, with_names
 from noiselevel.numerics.arrays import Floats, Mask
 from noiselevel.numerics.standardise import independent_columns, rescale
 
@@ -32,6 +32,7 @@ class Terms:
 
     def values(self, X: Any) -> Floats:
         """The terms (rows, terms) of new rows, with NaN in a row that has a gap."""
+        X = with_names(X)
         if self.encoder is not None or (self.are_named and is_pandas(X)):
             from noiselevel.api.fit_frames import encode
 
@@ -66,6 +67,7 @@ class Rows(NamedTuple):
 
 def read_rows(X: Any, y: Any, weights: Any, formula: str | None) -> Rows:
     """Check the arguments of `fit`, and turn them into numbers."""
+    X = with_names(X)
     check_row_order({"X": X, "y": y, "weights": weights})
     outcome = str(getattr(y, "name", ""))
     if formula is not None or (is_pandas(X) and isinstance(y, str)):
@@ -74,6 +76,10 @@ def read_rows(X: Any, y: Any, weights: Any, formula: str | None) -> Rows:
         X, y, outcome = split_outcome(X, y, formula)
     if y is None:
         raise Refusal("give the outcome as y, or on the left of a formula's ~")
+    if np.ndim(y) == 1 and np.asarray(y).dtype.kind in "OSTU":
+        from noiselevel.api.fit_frames import read_outcome
+
+        y = read_outcome(y)
     if is_pandas(X) and X.ndim == 1 and (X.name is not None or X.dtype.kind not in "biufc"):
         X = X.to_frame()
     has_columns = is_frame(X) and len(X) > 0

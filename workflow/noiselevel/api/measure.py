@@ -7,6 +7,7 @@ import pandas as pd
 
 from noiselevel.data.options import Options
 from noiselevel.data.table import build_table
+from noiselevel.inputs.pandas_objects import with_names
 from noiselevel.measurement.analysis import analyse
 from noiselevel.measurement.result import Measurement
 
@@ -124,7 +125,7 @@ def measure(
         estimators=_listed(estimators),
         thresholds=_listed(thresholds),
     )
-    return analyse(build_table(frame, options))
+    return analyse(build_table(with_names(frame), options))
 
 
 def _listed(given: object) -> list[Any] | None:

@@ -11,6 +11,7 @@ import pandas as pd
 from noiselevel.data.findings import Finding
 from noiselevel.data.terms import Term
 from noiselevel.errors import Refusal
+from noiselevel.inputs.pandas_objects import with_names
 from noiselevel.measurement.inference.prediction_model import PredictionModel
 from noiselevel.metrics.definitions import METRICS, all_metrics
 from noiselevel.numerics.arrays import Floats
@@ -115,7 +116,7 @@ class Measurement:
         """
         if self._model is None:
             raise Refusal("with `predictions`, no model is fitted, so there is none to predict by")
-        if not isinstance(frame, pd.DataFrame):
+        if not isinstance(frame := with_names(frame), pd.DataFrame):
             names = quoted_list(self._model.encoder.names)
             raise Refusal(f"the rows to predict must be a DataFrame with the columns {names}")
         return self._model.risks(frame)
