@@ -19,6 +19,8 @@ import pytest
 
 from noiselevel.data.findings import sentence
 from noiselevel.data.limits import TableError
+from noiselevel.data.options import Options
+from noiselevel.data.preparation.selection import select_columns
 from noiselevel.data.reading import delimited, table_file, workbooks
 from noiselevel.data.reading.columns import cleaned, interpret
 from noiselevel.data.reading.dates import in_days
@@ -45,12 +47,11 @@ ROWS = [list(FRAME), *FRAME.to_numpy().tolist()]
 def assert_clean(path):
     frame = read_table(path, "y")
     assert frame.index.tolist() == list(range(1, 41))
-    *columns, y = (cleaned(column) for name, column in frame.items() if name)
-    dose, site, seen = interpret(columns, frame.attrs.get("delimiter", ","))[0]
+    y, (dose, site, seen), *_ = select_columns(frame, Options("y"))[0]
     assert dose.tolist() == FRAME["dose"].tolist()
     assert site.tolist() == FRAME["site"].tolist()
-    assert in_days(seen).tolist() == DAYS.tolist()
-    assert events(y, None).tolist() == FRAME["y"].tolist()
+    assert seen.tolist() == DAYS.tolist()
+    assert y.tolist() == FRAME["y"].tolist()
 
 
 def read(values, missing=None, dtype=None):
@@ -236,6 +237,12 @@ def test_a_hidden_table_is_named(tmp_path):
         read_table(workbook(tmp_path / "t.xlsx", data=ROWS, hidden=["data"]), "y")
 
 
+@pytest.mark.parametrize("no, yes", [(".00", "1.00"), (",0", "1,0"), ("-0.0", "1.000e+00")])
+def test_an_outcomes_numbers_may_take_any_form(no, yes):
+    assert events(pd.Series([no, yes, "0", "1"]), None).tolist() == [0, 1, 0, 1]
+    assert events(pd.Series([no, yes]), 0).tolist() == [1, 0]
+
+
 def test_true_and_one_are_one_category():
     assert read(["TRUE", "1", "FALSE", "No", "yes"])[0].tolist() == ["true"] * 2 + ["false"] * 2 + [
         "true"
@@ -267,14 +274,12 @@ def test_stata_labels_and_dates(tmp_path):
     assert_clean(tmp_path / "t.dta")
 
 
-def test_stata_missing_codes_and_a_label_among_numbers(tmp_path):
+def test_statas_missing_codes(tmp_path):
     frame = pd.DataFrame({"age": np.int8([30, 77, 99, 41]), "y": np.int8([0, 1, 0, 1])})
     frame.to_stata(tmp_path / "t.dta", write_index=False, value_labels={"age": {99: "Refused"}})
     coded = (tmp_path / "t.dta").read_bytes().replace(bytes([77, 1, 99]), bytes([102, 1, 99]))  # .a
     age = read_table(saved(tmp_path / "t.dta", coded), "y")["age"]
-    with refused("'Refused' in row 3"):
-        read(age)
-    np.testing.assert_array_equal(read(age, ["Refused"])[0], [30, np.nan, np.nan, 41])
+    np.testing.assert_array_equal(age, [30, np.nan, 99, 41])
 
 
 ARROW = {

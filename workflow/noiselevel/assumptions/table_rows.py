@@ -94,6 +94,8 @@ def sentences(findings: Iterable[Finding]) -> list[str]:
             said.append(
                 f"In {quoted(found.columns[0])}, labels that are spelled nearly alike are {done}."
             )
+        elif found.kind == "labelled_numbers":
+            said.append(sentence(replace(found, details={})))  # a label may be one row's
         elif found.kind == "outliers":
             said += [_unusual(*suspect) for suspect in found.details["suspects"]]
             said.append("Those rows are in the population, and `measure` names them.")

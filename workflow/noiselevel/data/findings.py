@@ -44,6 +44,17 @@ def _merged_spellings(found: Finding) -> str:
     return f"{words}."
 
 
+def _labelled_numbers(found: Finding) -> str:
+    name, labels = found.columns[0], found.details.get("labels", {})
+    shown = quoted_list([f"{code}: {label}" for code, label in labels.items()], 4)
+    marker = f"{name}={max(labels, key=lambda code: abs(float(code)), default='CODE')}"
+    return (
+        f"{quoted(name)} is read as numbers, though it has value labels{shown and f' ({shown})'}. "
+        f"If one means missing, give it to {option('missing')}, as in {marker!r}. If all are "
+        f"codes, name the column in {option('categorical')}."
+    )
+
+
 def _identifiers(found: Finding) -> str:
     shown, advice = [], ""
     if named := quoted_list(filter(None, found.columns), 6):
@@ -85,6 +96,8 @@ WORDING: dict[str, Wording] = {
         f"In {found.columns[0]!r}, {quoted_list(found.details['labels'], 3)} are kept apart, since "
         "letter case may matter in such codes. If they mean the same, spell them alike."
     ),
+    "labelled_event": "The event is the value labelled {label!r}.",
+    "labelled_numbers": _labelled_numbers,
     "identifiers": _identifiers,
     "constant": "Left out as constant: {columns}.",
     "constant_or_empty": "If an empty cell in {columns} means no, fill it in.",

@@ -1,6 +1,6 @@
 """Choose and interpret the columns for the outcome, the sampling design and the predictors."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from noiselevel.data.preparation.screening import about, has_identifiers_values,
 from noiselevel.data.reading.columns import cleaned, interpret, markers_by_column
 from noiselevel.data.reading.header import column_names, only_place, places_of, with_index_columns
 from noiselevel.data.reading.labels import events
+from noiselevel.data.reading.value_labels import about_labelled_numbers, with_labels
 from noiselevel.data.reading.variables import Variable, as_variables
 from noiselevel.inputs.option_names import option
 
@@ -34,6 +35,9 @@ def select_columns(frame: pd.DataFrame, options: Options) -> tuple[Selection, li
     check_size(len(frame), MAX_ROWS, "rows")
     if not len(frame):
         raise TableError("the table has no rows")
+    # pandas would copy the reader's notes at every step on every column.
+    from_file, frame = frame.attrs, frame.copy(deep=False)
+    frame.attrs = {}
     asked, offered = _asked_and_offered(column_names(frame), options)
     wanted = [options.outcome, *options.roles.values(), *asked]
     frame = with_index_columns(frame, wanted)
@@ -44,21 +48,31 @@ def select_columns(frame: pd.DataFrame, options: Options) -> tuple[Selection, li
     # To call a column categorical is to ask for it, whatever its name or its values look like.
     places += sorted({names.index(name) for name in categorical if name in offered} - {*places})
     markers = markers_by_column(frame, options.missing)
+    labels = defaultdict(dict, from_file.get("value_labels", {}))
+    as_stored = places[: 1 + len(options.roles)]  # the outcome and the sampling design
 
     def column(place: int) -> Column:
-        return cleaned(frame.iloc[:, place].rename(names[place]), markers[names[place]])
+        name = names[place]
+        marked = [code for code, label in labels[name].items() if label in markers[name]]
+        codes = cleaned(frame.iloc[:, place].rename(name), [*markers[name], *marked])
+        return with_labels(codes, {} if place in as_stored else labels[name], name in categorical)
 
     outcome, *given = map(column, places)
     roles, chosen = dict(zip(options.roles, given, strict=False)), given[len(options.roles) :]
     rest = [column(place) for place in range(len(names)) if place not in places]
     rest, identifiers = partition(rest, [screening.has_identifiers_name(c) for c in rest])
     outcome_is_number = "trials" in roles or options.outcome_is_risk
+    findings = []
     if not outcome_is_number:
-        outcome = events(outcome, options.positive)
+        codes, own = outcome, labels[outcome.name]
+        outcome = events(codes, options.positive, own)
+        named = [own[code] for code in codes[outcome == 1].iloc[:1] if code in own]
+        findings += [Finding("labelled_event", details={"label": label}) for label in named]
     if not (options.has_counts or options.independent):
         refuse_counts(outcome, [*chosen, *rest], rest)
 
-    defaults, findings = _default_predictors([c for c in rest if c.name in offered], options)
+    defaults, found = _default_predictors([c for c in rest if c.name in offered], options)
+    findings += found
     candidates = [*chosen, *defaults]
     if offered:
         candidates.sort(key=lambda column: names.index(str(column.name)))
@@ -71,7 +85,7 @@ def select_columns(frame: pd.DataFrame, options: Options) -> tuple[Selection, li
     ]
     if clash := [name for name in categorical if name in numbers]:
         raise TableError(f"{clash[0]!r} must hold numbers, so it cannot be {option('categorical')}")
-    typed, found = interpret(raw, frame.attrs.get("delimiter", ","), categorical, numbers)
+    typed, found = interpret(raw, from_file.get("delimiter", ","), categorical, numbers)
     findings += found
     read, variables = as_variables(typed, found)
     variables = {key: replace(v, missing=tuple(markers[v.name])) for key, v in variables.items()}
@@ -85,6 +99,7 @@ def select_columns(frame: pd.DataFrame, options: Options) -> tuple[Selection, li
         columns, serial = partition(columns, marks)
         identifiers += serial
     findings += about("identifiers", [c for c in identifiers if c.name in offered])
+    findings += [found for c in columns for found in about_labelled_numbers(c, labels[c.name])]
     if options.has_counts:
         marks = [c.name in screened and restates(c, outcome, roles) for c in columns]
         columns, derived = partition(columns, marks)

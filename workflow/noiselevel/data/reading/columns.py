@@ -45,7 +45,7 @@ def markers_by_column(
         cuts = [(entry[: sign.start()], entry[sign.end() :]) for sign in re.finditer("=", entry)]
         if named := [(name, value) for name, value in cuts if name and places_of(name, names)]:
             name, value = named[-1]
-            own[names[only_place(names, name)]].append(value)
+            own[names[only_place(names, name)]].append(value.strip())
         elif cuts and not any(
             c.astype("str").str.strip().eq(entry).any() for _, c in frame.items()
         ):

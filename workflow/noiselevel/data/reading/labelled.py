@@ -1,18 +1,16 @@
 """Read the files of Stata, SPSS and SAS, whose numbers may be codes with value labels."""
 
 import re
-from collections.abc import Mapping
+import warnings
 from io import SEEK_END
 from typing import IO, Any
 
 import numpy as np
 import pandas as pd
 
-from noiselevel.data.column import Column, relabelled
+from noiselevel.data.column import Column
 from noiselevel.data.limits import MAX_ROWS, check_size
-from noiselevel.data.reading.categories import as_labels
 from noiselevel.data.reading.formats import SAS, STATA
-from noiselevel.data.reading.labels import folded
 
 # A time is a number with a display format. Each entry has the formats' names, the seconds in their
 # unit, and the day that they count from, which a duration lacks. pyreadstat's own conversion would
@@ -28,31 +26,60 @@ _SAS_TIMES: _Times = [
     ("DATETIME|DATEAMPM|DTDATE|MDYAMPM|(B|E|IS)8601D[NT]", 1, "1960-01-01"),
     ("TIME|TIMEAMPM|HHMM|MMSS|(B|E|IS)8601TM", 1, None),
 ]
+# pandas reads older text as Latin-1, which has control characters where Windows has punctuation.
+_WINDOWS = {byte: bytes([byte]).decode("cp1252", "replace") for byte in range(0x80, 0xA0)}
 
 
-def read_labelled(source: IO[bytes], suffix: str, outcome: str) -> pd.DataFrame:
-    """Read a table, with NaN for the values that the file declares as missing."""
-    _, metadata = _read(source, suffix, metadataonly=True)
+def read_labelled(source: IO[bytes], suffix: str) -> pd.DataFrame:
+    """Read a table's codes, with NaN for the values that the file declares as missing.
+
+    Each column's value labels are in the frame's `attrs`.
+    """
+    # A transport file states no encoding, and Stata's files often break theirs. Latin-1 takes any
+    # byte, and `_from_bytes` decodes the text that is used.
+    as_bytes = {"encoding": "ISO-8859-1"} if suffix in (*STATA, ".xpt") else {}
+    _, metadata = _read(source, suffix, metadataonly=True, **as_bytes)
     check_size(metadata.number_rows or 0, MAX_ROWS, "rows")
     if suffix == ".xpt" and source.seek(0, SEEK_END) % 80:  # it does not say how many rows it has
         raise EOFError("the file ends within one of its records of 80 bytes")
     if suffix in STATA:
-        # pandas converts all of Stata's dates, but does not tell which labels a column has.
-        source.seek(0)
-        frame = pd.read_stata(source, convert_categoricals=False)
+        frame, labels = _read_stata(source, metadata.variable_to_label)
     else:
-        frame, _ = _read(source, suffix, disable_datetime_conversion=True)
-        times = _SAS_TIMES if suffix in SAS else _SPSS_TIMES
-        for name, column in frame.select_dtypes("number").items():
-            frame[name] = _with_times(column, metadata.original_variable_types[name] or "", times)
-    for name, labels in metadata.variable_value_labels.items():
-        # In a 0/1 outcome, 1 is the event by any label, as it is in Stata.
-        if not (folded(name) == folded(outcome) and frame[name].dropna().isin([0, 1]).all()):
-            frame[name] = _with_labels(frame[name], labels)
-    return frame.set_axis(range(1, len(frame) + 1))
+        frame, _ = _read(source, suffix, disable_datetime_conversion=True, **as_bytes)
+        labels, times = metadata.variable_value_labels, _SAS_TIMES if suffix in SAS else _SPSS_TIMES
+        for name, column in frame.items():
+            if column.dtype.kind in "iuf":
+                form = metadata.original_variable_types[name] or ""
+                frame[name] = _with_times(column, form, times)
+            elif as_bytes:
+                frame[name] = column.map(_from_bytes, na_action="ignore")
+        frame = frame.rename(columns=_from_bytes) if as_bytes else frame
+    frame = frame.set_axis(range(1, len(frame) + 1))
+    frame.attrs["value_labels"] = {
+        name: {
+            code: text.strip().translate(_WINDOWS) for code, text in given.items() if text.strip()
+        }
+        for name, given in labels.items()
+    }
+    return frame
 
 
-def _read(source: IO[bytes], suffix: str, **options: bool) -> tuple[pd.DataFrame, Any]:
+def _read_stata(source: IO[bytes], sets: dict[str, str]) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """pandas reads any text and all of Stata's dates, but hides which labels a column has."""
+    source.seek(0)
+    with (
+        warnings.catch_warnings(action="ignore", category=UnicodeWarning),
+        pd.read_stata(source, convert_categoricals=False, iterator=True) as reader,
+    ):
+        frame, labels = reader.read(), reader.value_labels()  # type: ignore[attr-defined]
+    return frame, {_from_bytes(c): labels.get(name, {}) for c, name in sets.items()}
+
+
+def _from_bytes(text: str) -> str:
+    return text.encode("latin-1").decode(errors="backslashreplace")
+
+
+def _read(source: IO[bytes], suffix: str, **options: object) -> tuple[pd.DataFrame, Any]:
     import pyreadstat  # slow to import, and most tables do not need it
 
     readers: dict[str, Any] = {
@@ -66,8 +93,11 @@ def _read(source: IO[bytes], suffix: str, **options: bool) -> tuple[pd.DataFrame
     source.seek(0)
     try:
         return readers[suffix](source, **options)
-    except pyreadstat.ReadstatError as error:
-        raise ValueError(f"{error}; it is damaged, encrypted or not a {suffix} file") from None
+    except (pyreadstat.ReadstatError, UnicodeError) as error:
+        raise ValueError(
+            f"{error}; it is damaged or encrypted, has text in another encoding than it states, "
+            f"or is not a {suffix} file"
+        ) from None
 
 
 def _with_times(column: Column, display_format: str, times: _Times) -> Column:
@@ -76,17 +106,3 @@ def _with_times(column: Column, display_format: str, times: _Times) -> Column:
             spans = (column.to_numpy(float) * seconds * 1000).round().astype("timedelta64[ms]")
             return pd.Series(np.datetime64(origin) + spans if origin else spans, column.index)
     return column
-
-
-def _with_labels(codes: Column, labels: Mapping[object, str]) -> Column:
-    """Replace a column's codes by their value labels. If all have one, the codes give the order."""
-    column = codes.astype("category").cat.as_ordered()
-    levels = column.cat.categories.to_series()
-    names = levels.map(lambda code: labels.get(code) or None).astype("str")
-    if names.isna().all():
-        return codes
-    # Codes that share a label stay apart, as they do in a model fitted by the file's own program.
-    names = names.mask(names.duplicated(keep=False), names + " (" + as_labels(levels) + ")")
-    column = relabelled(column, names.fillna(as_labels(levels)))
-    # Ages with one label, for "Refused", are numbers and a word, and are judged as text would be.
-    return column if names.notna().all() or codes.dtype.kind == "O" else column.astype("str")

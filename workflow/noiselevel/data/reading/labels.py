@@ -3,7 +3,9 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -94,17 +96,23 @@ def _case_has_meaning(spellings: list[str]) -> bool:
 
 
 def _label(value: object) -> str:
-    """Normalise an outcome's label: fold its letter case, and turn 1.0 into 1."""
+    """Normalise an outcome's label: fold its letter case, and turn 1.0 into 1 and .00 into 0."""
     text = folded(str(value))
-    whole, _, decimals = text.replace(",", ".").partition(".")
-    return whole if whole.lstrip("-").isdecimal() and not decimals.strip("0") else text
+    with suppress(ValueError):
+        return f"{float(text.replace(',', '.')) + 0.0:.15g}"
+    return text
 
 
-def events(column: Column, positive: object) -> Column:
-    """Code a cleaned outcome as 1 for an event, 0 for a non-event and NaN if it is missing."""
+def events(column: Column, positive: object, value_labels: Mapping[Any, str] = {}) -> Column:
+    """Code a cleaned outcome as 1 for an event, 0 for a non-event and NaN if it is missing.
+
+    If its values are codes with `value_labels`, then `positive` is a label or else a code.
+    """
     codes, values = pd.factorize(column)
-    shown = [str(value) for value in values[:1000]]
-    labels = [_label(value) for value in shown]
+    shown, stored = [*map(str, values[:1000])], [*map(_label, values[:1000])]
+    if value_labels:
+        shown = [value_labels.get(value, f"code {_label(value)}") for value in values[:1000]]
+    labels = [*map(_label, shown)]
     meanings: list[object] = [TRUTH.get(label, label) for label in labels]
     if len(set(meanings)) > 2:
         rarest = column[codes == np.bincount(codes[codes >= 0]).argmin()].astype("str")
@@ -115,11 +123,17 @@ def events(column: Column, positive: object) -> Column:
             cause += f". If it counts events, give the column of trials as {option('trials')}"
         raise TableError(cause)
     if positive is None and not set(meanings) <= {True, False}:
-        raise TableError(
-            f"outcome {column.name!r} has the labels {quoted_list(shown)}; say which is the "
-            f"event with the {option('positive')} option"
-        )
-    event = True if positive is None else TRUTH.get(_label(positive), _label(positive))
+        # Of the codes 0 and 1, the second is the event unless a label says the opposite.
+        pairs = set(zip(stored, meanings, strict=True))
+        if not set(stored) <= {"0", "1"} or pairs & {("0", True), ("1", False)}:
+            raise TableError(
+                f"outcome {column.name!r} has the labels {quoted_list(shown)}; say which is the "
+                f"event with the {option('positive')} option"
+            )
+        meanings = [code == "1" for code in stored]
+    wanted = "true" if positive is None else _label(positive)
+    is_code = wanted in stored and wanted not in labels
+    event = meanings[stored.index(wanted)] if is_code else TRUTH.get(wanted, wanted)
     if positive is not None and event not in meanings:
         raise TableError(
             f"outcome {column.name!r} has no label {positive!r}, only {quoted_list(shown)}"

@@ -60,7 +60,7 @@ def read_table(path: Path, outcome: str) -> pd.DataFrame:
             if suffix in PARQUET:
                 return _read_parquet(source)
             if suffix in LABELLED:
-                return read_labelled(source, suffix, outcome)
+                return read_labelled(source, suffix)
             # A workbook is known by its first bytes, since many systems export text as .xls.
             is_workbook = start.startswith(_WORKBOOK_STARTS)
             return (read_workbook if is_workbook else read_delimited)(source, outcome)
