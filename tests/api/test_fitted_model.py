@@ -153,7 +153,7 @@ def test_no_column_is_screened_out_and_a_row_without_weight_adds_no_level():
         (FRAME.assign(ward=FRAME["site"] == "west"), {}, r"'site\[west\]', 'ward' are collinear"),
         (FRAME[["age", "y"]].assign(b=2 * FRAME["age"]), {}, r"collinear \('age', 'b'\)"),
         (FRAME, {"formula": "age + I(2 * age)"}, "are collinear"),
-        (FRAME.assign(age=[*map(str, range(599)), "NA"]), {}, "the dtype category"),
+        (FRAME.assign(age=[*(str(i % 50) for i in range(599)), "NA"]), {}, "the dtype category"),
         (FRAME, {"formula": "y ~ weight"}, "no column 'weight'"),
         (FRAME, {"formula": "y ~ 1"}, "names no predictor"),
         (FRAME, {"formula": "age + y"}, "cannot also be a predictor"),

@@ -89,7 +89,7 @@ THOUSANDS = FRAME.assign(dose=[f"{value:,}" for value in range(900, 1500, 10)])
 REFUSED = {
     "no column 'sick'; the columns are 'dose', 'site', 'ill'": CLEAN.replace("sick", "ill"),
     "'dose' has 'pending' in row 6 among": with_value("dose", "pending"),
-    "'dose' has '1,5' in row 6 among": with_value("dose", "1,5"),
+    "'dose' has '1,500' in row 6 among": with_value("dose", "1,500"),
     "'dose' has '$": written(FRAME.assign(dose="$" + FRAME["dose"].astype(str))),
     "'dose' has an infinite value in row 6": with_value("dose", "inf"),
     "',' could mark decimals or thousands": written(THOUSANDS),

@@ -10,7 +10,7 @@ from noiselevel.data.column import Column, is_category
 from noiselevel.data.encoder import Encoder, learn_encoder
 from noiselevel.data.findings import Finding, sentence
 from noiselevel.data.limits import TableError
-from noiselevel.data.reading.categories import FEW, are_padded_codes, how_to_keep_labels
+from noiselevel.data.reading.categories import FEW, StrayValue, are_padded_codes
 from noiselevel.data.reading.columns import cleaned, interpret
 from noiselevel.data.reading.header import column_names, only_place, places_of, with_index_columns
 from noiselevel.data.reading.labels import events
@@ -79,9 +79,9 @@ def learn_terms(
     given = [cleaned(_with_codes_as_levels(column), _NO_MARKERS) for column in chosen]
     try:
         typed, findings = interpret(given, ",")
-    except TableError as error:  # its advice may name an option that only `measure` has
-        advice = "give the column the dtype category"
-        raise TableError(str(error).replace(how_to_keep_labels(), advice)) from None
+    except StrayValue as stray:
+        advice = ". If these are labels, give the column the dtype category"
+        raise TableError(f"{stray}{advice if stray.may_be_category else ''}") from None
     columns, variables = as_variables(typed, findings)
     for column, variable in zip(columns, variables.values(), strict=True):
         unusable = column.isna() if is_category(column) else ~np.isfinite(column)

@@ -7,6 +7,7 @@ import numpy as np
 from noiselevel.data.column import Column, is_category, numbers
 from noiselevel.data.findings import Finding
 from noiselevel.data.limits import TableError
+from noiselevel.data.reading.categories import are_mostly_distinct, are_padded_codes
 from noiselevel.inputs.option_names import option
 
 PREVIEW = 1000  # rows, which settle most questions about a column
@@ -45,7 +46,7 @@ def has_identifiers_values(column: Column, others: list[Column]) -> bool:
     `others` are the outcome and the predictors. A serial number repeats only if they repeat too.
     """
     if is_category(column):
-        return column.nunique() > max(column.count() / 2, 5)
+        return are_mostly_distinct(column)
     if (column.iloc[:PREVIEW] % 1 > 0).any():
         return False
     distinct = np.unique(column.dropna())
@@ -58,6 +59,13 @@ def has_identifiers_values(column: Column, others: list[Column]) -> bool:
         (other.groupby(column.to_numpy()).nunique(dropna=False) - 1).sum() <= most_ties
         for other in others
     )
+
+
+def can_predict(identifier: Column) -> bool:
+    """Whether an identifier would be accepted as a predictor: as numbers, or labels that recur."""
+    first = identifier.iloc[:PREVIEW]
+    is_text = is_category(first) or numbers(first).hasnans or are_padded_codes(first.astype("str"))
+    return not (is_text and are_mostly_distinct(identifier))
 
 
 def refuse_weights(column: Column) -> None:

@@ -13,6 +13,7 @@ from noiselevel.data.options import Options
 from noiselevel.data.preparation import screening
 from noiselevel.data.preparation.count_tables import refuse_counts, restates
 from noiselevel.data.preparation.screening import about, has_identifiers_values, partition
+from noiselevel.data.reading.categories import StrayValue
 from noiselevel.data.reading.columns import cleaned, interpret, markers_by_column
 from noiselevel.data.reading.header import column_names, only_place, places_of, with_index_columns
 from noiselevel.data.reading.labels import events
@@ -85,7 +86,16 @@ def select_columns(frame: pd.DataFrame, options: Options) -> tuple[Selection, li
     ]
     if clash := [name for name in categorical if name in numbers]:
         raise TableError(f"{clash[0]!r} must hold numbers, so it cannot be {option('categorical')}")
-    typed, found = interpret(raw, from_file.get("delimiter", ","), categorical, numbers)
+    unused = [column for column in rest if column.name not in offered]
+    try:
+        typed, found = interpret(raw, from_file.get("delimiter", ","), categorical, numbers, unused)
+    except StrayValue as stray:
+        fixes = [str(stray)]
+        if stray.marker:
+            fixes.append(f"If it means missing, give {stray.marker!r} to {option('missing')}")
+        if stray.may_be_category:
+            fixes.append(f"If these are labels, name the column in {option('categorical')}")
+        raise TableError(". ".join(fixes)) from None
     findings += found
     read, variables = as_variables(typed, found)
     variables = {key: replace(v, missing=tuple(markers[v.name])) for key, v in variables.items()}
@@ -98,7 +108,9 @@ def select_columns(frame: pd.DataFrame, options: Options) -> tuple[Selection, li
         marks = [c.name in screened and has_identifiers_values(c, others) for c in columns]
         columns, serial = partition(columns, marks)
         identifiers += serial
-    findings += about("identifiers", [c for c in identifiers if c.name in offered])
+    if left_out := [column for column in identifiers if column.name in offered]:
+        details = {"can_keep": [c.name for c in left_out if c.name and screening.can_predict(c)]}
+        findings.append(Finding("identifiers", [column.name for column in left_out], details))
     findings += [found for c in columns for found in about_labelled_numbers(c, labels[c.name])]
     if options.has_counts:
         marks = [c.name in screened and restates(c, outcome, roles) for c in columns]

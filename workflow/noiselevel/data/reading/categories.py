@@ -8,7 +8,6 @@ from noiselevel.data.column import Column, first_cell, relabelled
 from noiselevel.data.limits import MAX_LEVELS, TableError
 from noiselevel.data.reading.dates import DATE
 from noiselevel.data.reading.labels import TRUTH
-from noiselevel.inputs.option_names import option
 
 OTHER = "(other)"  # the level that a category's rarest labels are pooled in
 FEW = 12  # different numbers, by judgement: enough for a scale of 0 to 10, or for the months
@@ -19,6 +18,20 @@ _MEASURE = (
     "(?:[^0-9 ]{0,8}|[a-z][^0-9]{0,7})"  # 120 mm Hg, but not the address 12 Main St
     "|[0-9]{4}-[0-9]{2}-[0-9]{2}.*"
 )
+_CODE, _SUFFIXED = ".*[A-Za-z].*[0-9].*", "[0-9]{4,}[-/]?[A-Z]+"  # such as PC 17599, and 10442B
+
+
+class StrayValue(TableError):
+    """A column of numbers or dates holds something else. Its caller adds the fixes that it has."""
+
+    def __init__(self, cause: str, marker: str = "", may_be_category: bool = False) -> None:
+        super().__init__(cause)
+        self.marker = marker  # the entry of `missing` that would name the stray value
+        self.may_be_category = may_be_category
+
+
+def are_mostly_distinct(labels: Column) -> bool:
+    return labels.nunique() > max(labels.count() / 2, 5)
 
 
 def as_labels(values: Column) -> Column:
@@ -37,14 +50,20 @@ def are_padded_codes(text: Column) -> bool:
 def refuse_stray_values(text: Column, few_are_labels: bool) -> None:
     """Refuse a column that could not be parsed, if most of it looks like numbers or dates.
 
-    With `few_are_labels`, a few recurring values such as 0, 1, 2 and 3+ pass as a category.
+    With `few_are_labels`, a few recurring values such as 0, 1, 2 and 3+ pass as a category. So
+    do codes of which only some have letters, as tickets and diagnoses do.
     """
     counts = text.value_counts()
     labels = counts.index.to_series()
     dated = labels.str.fullmatch(DATE) & labels.str.contains("[0-9]{4}")
     measured = dated | labels.str.fullmatch(_MEASURE)
     rows = counts[measured].sum()
-    if few_are_labels and measured.sum() <= min(FEW, rows / 2):
+    coded = (labels.str.fullmatch(_CODE) & ~measured) | labels.str.fullmatch(_SUFFIXED)
+    is_distinct = are_mostly_distinct(text)
+    # Notes such as "about 12" look like codes, so it takes many unless the numbers do too.
+    is_serial = is_distinct and labels[measured & ~coded].str.isdecimal().all()
+    has_codes = coded.sum() > (1 if is_serial else FEW) and dated.mean() <= 0.5
+    if few_are_labels and (has_codes or measured.sum() <= min(FEW, rows / 2)):
         return
     if measured.mean() <= 0.5 and 2 * rows <= counts.sum():
         return
@@ -52,11 +71,12 @@ def refuse_stray_values(text: Column, few_are_labels: bool) -> None:
     forms = [measured, labels.str.replace(",", ".").str.fullmatch(_PLAIN)]
     forms = [dated] if dated.mean() > 0.5 else [*forms, labels.str.fullmatch(_PLAIN)]
     odd = next((labels[~form] for form in forms if not form.all()), labels)
-    advice = f". If these are labels, {how_to_keep_labels()}" if few_are_labels else ""
-    raise TableError(
-        f"{first_cell(text[text.isin(odd)])} among numbers or dates. Leave a missing value empty, "
-        "write numbers in one plain form without units or thousands separators, and write dates "
-        f"as 2024-12-31{advice}"
+    strays = text[text.isin(odd)]
+    raise StrayValue(
+        f"{first_cell(strays)} among numbers or dates. Write numbers in one plain form without "
+        "units or thousands separators, and dates as 2024-12-31, or leave the column out",
+        f"{text.name}={strays.iloc[0]}" if len(odd) <= FEW else "",
+        few_are_labels and not is_distinct,
     )
 
 
@@ -86,7 +106,3 @@ def _natural(label: str) -> tuple[object, ...]:
         return 0, float(start[2].replace(",", ".")), side, label
     parts = re.split("([0-9]+)", label)
     return 1, [float(part) if i % 2 else part for i, part in enumerate(parts)], label
-
-
-def how_to_keep_labels() -> str:
-    return f"name the column in {option('categorical')}"

@@ -118,11 +118,14 @@ def _cast(text: Column, kind: pa.DataType) -> "Column | None":
     return pd.Series(values.array, text.index, name=text.name)
 
 
+def _grouped(mark: str) -> str:
+    return rf"[-+]?[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}"
+
+
 def _proves_decimal(text: Column, mark: str) -> bool:
     """Whether some value has `mark` where a thousands separator could not stand."""
-    grouped = rf"[-+]?[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}"
     return any(
-        (part.str.contains(mark, regex=False) & ~part.str.fullmatch(grouped)).any()
+        (part.str.contains(mark, regex=False) & ~part.str.fullmatch(_grouped(mark))).any()
         for part in (text.iloc[:1000], text)
     )
 
@@ -132,15 +135,17 @@ def interpret(
     delimiter: str,
     categorical: Collection[Hashable] = (),
     numeric: Collection[Hashable] = (),
+    unused: Sequence[Column] = (),
 ) -> tuple[list[Column], list[Finding]]:
     """Convert each cleaned column to floats, times or a categorical.
 
     The columns named in `categorical` become categories whatever they hold. Those named in
     `numeric` are meant as numbers or times, so neither zeros nor few values make them categories.
+    The table's `unused` columns may show which mark is its decimal one.
     """
     texts = {i: c for i, c in enumerate(columns) if _is_text(c) and c.name not in categorical}
     padded = [i for i, c in texts.items() if c.name not in numeric and are_padded_codes(c)]
-    numbers = _numbers({i: c for i, c in texts.items() if i not in padded}, delimiter)
+    numbers = _numbers({i: c for i, c in texts.items() if i not in padded}, delimiter, unused)
     typed, findings = [], []
     for i, column in enumerate(columns):
         if i in numbers:
@@ -160,24 +165,35 @@ def interpret(
     return typed, findings
 
 
-def _numbers(columns: dict[int, Column], delimiter: str) -> dict[int, Column]:
+def _parsed(text: Column) -> "tuple[str, Column] | None":
+    """The commoner decimal mark and the numbers, if the text holds only numbers."""
+    if (parsed := _cast(text, pa.float64())) is not None:
+        return ".", parsed
+    if (parsed := _cast(text.str.replace(",", "."), pa.float64())) is None:
+        return None
+    rarer, mark = sorted(",.", key=lambda mark: text.str.contains(mark, regex=False).sum())
+    return None if text.str.fullmatch(_grouped(rarer)).any() else (mark, parsed)
+
+
+def _numbers(
+    columns: dict[int, Column], delimiter: str, unused: Sequence[Column]
+) -> dict[int, Column]:
     """Convert those columns of text that hold only numbers, with either decimal mark."""
-    numbers: dict[int, tuple[str, Column]] = {}
-    for i, text in columns.items():
-        if (parsed := _cast(text, pa.float64())) is not None:
-            numbers[i] = ".", parsed
-        elif not text.str.contains(".", regex=False).any():
-            parsed = _cast(text.str.replace(",", "."), pa.float64())
-            numbers |= {} if parsed is None else {i: (",", parsed)}
+    numbers = {i: found for i, text in columns.items() if (found := _parsed(text))}
 
     # 1.234 and 1,234 are decimals or thousands according to what the rest of the table does.
     proven = {i: mark for i, (mark, _) in numbers.items() if _proves_decimal(columns[i], mark)}
-    usual = set(proven.values()) or (set() if delimiter == ";" else {"."})
+    shown = set(proven.values()) or {
+        found[0]
+        for text in filter(_is_text, unused)
+        if (found := _parsed(text)) and _proves_decimal(text, found[0])
+    }
+    usual = shown or (set() if delimiter == ";" else {"."})
     for i, (mark, _) in numbers.items():
         if i not in proven:
             marked = columns[i].str.contains(mark, regex=False)
             # Only a comma as delimiter shows the locale, and 850 beside 2.536 may mean 2536.
-            mixed = delimiter != "," and not proven and not marked[columns[i].notna()].all()
+            mixed = delimiter != "," and not shown and not marked[columns[i].notna()].all()
             if marked.any() and (mixed or usual != {mark}):
                 raise TableError(
                     f"{first_cell(columns[i][marked])}, where {mark!r} could mark decimals or "
