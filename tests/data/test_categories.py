@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from noiselevel.data.findings import sentence
 from noiselevel.data.limits import TableError
 from noiselevel.data.options import Options
 from noiselevel.data.preparation.selection import select_columns
 from noiselevel.data.reading.columns import cleaned, interpret
 from noiselevel.data.reading.table_file import read_table
+from noiselevel.data.table import build_table
 
 
 def read(values, missing=None, **told):
@@ -60,6 +62,64 @@ def test_a_stray_value_among_many_different_numbers_is_an_error(stray):
     with pytest.raises(TableError) as error:
         read([*map(str, range(40))] * 5 + [stray])
     assert f"{stray!r} in row 200 among numbers" in str(error.value)
+
+
+def tickets(form, lettered, rows=200):
+    serial = np.random.default_rng(1).permutation(10**5)[:rows] + 10**5
+    return [form.format(n) if i < lettered else str(n) for i, n in enumerate(serial)]
+
+
+@pytest.mark.parametrize("form", ["PC {}", "A/5 {}", "c{}", "{}B"])
+@pytest.mark.parametrize("lettered", [2, 50, 150])
+def test_mostly_distinct_codes_are_left_out_with_no_advice_to_keep_them(form, lettered):
+    frame = table(x=[1.5, 2.5]).assign(ticket=tickets(form, lettered))
+    chosen, (found,) = select_columns(frame, Options("y"))
+    assert [column.name for column in chosen.columns] == ["x"]
+    assert sentence(found) == "Left out as a row number or identifier: 'ticket'."
+
+
+def test_the_identifiers_that_are_offered_can_be_kept():
+    frame = table(x=[1.5, 2.5]).assign(id=[*map(str, range(200))], case_id=tickets("A{}", 200))
+    _, (found,) = select_columns(frame, Options("y"))
+    assert "To keep one of 'id', name it" in sentence(found)
+    assert build_table(frame, Options("y", ["id"])).columns[0].tolist() == [*range(200)]
+
+
+def test_codes_that_recur_are_a_category():
+    codes = [*(f"{250 + i}.1" for i in range(40)), *(f"V{i}" for i in range(13))]
+    assert set(levels(read(codes * 3))) == set(codes)
+
+
+@pytest.mark.parametrize(
+    "values, advice",
+    [
+        ([*map(str, range(50))] * 3 + ["x=?"] * 50, {"missing": ["x=x=?"], "categorical": ["x"]}),
+        ([f"{i}.5" for i in range(198)] + ["about 3", "about 4"], {"missing": None}),
+        (tickets("LINE", 3), {"missing": ["x=LINE"]}),
+        (tickets("{} kg", 200), {}),
+    ],
+)
+def test_each_fix_for_a_stray_value_works(values, advice):
+    frame = table(z=[1.5, 2.5]).assign(x=values)
+    with pytest.raises(TableError, match="leave the column out") as error:
+        build_table(frame, Options("y"))
+    assert [key for key in ("missing", "categorical") if f"`{key}`" in str(error.value)] == [
+        *advice
+    ]
+    for key, given in advice.items():
+        if given:
+            assert repr(given[0]) in str(error.value)
+            assert len(build_table(frame, Options("y", **{key: given})).columns) == 2
+
+
+@pytest.mark.parametrize("options", [{}, {"predictors": ["age"]}])
+def test_other_columns_settle_a_decimal_mark(options):
+    frame = table(age=["60.667", "75"], level=["1.9", "2.25", "0.5", "1,83"])
+    frame.attrs["delimiter"] = ";"
+    for column in select_columns(frame, Options("y", **options))[0].columns:
+        assert column.tolist() == [float(cell.replace(",", ".")) for cell in frame[column.name]]
+    with pytest.raises(TableError, match="could mark decimals or thousands"):
+        select_columns(frame.replace({"1.9": "1,9", "2.25": "2"}), Options("y", **options))
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])

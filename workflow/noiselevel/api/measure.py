@@ -1,6 +1,7 @@
 """`noiselevel.measure`: measure a DataFrame, and return the summary and the tables."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -13,7 +14,7 @@ from noiselevel.measurement.result import Measurement
 
 
 def measure(
-    frame: pd.DataFrame,
+    frame: pd.DataFrame | Path | str,
     outcome: str,
     predictors: Sequence[str] | None = None,
     positive: object = None,
@@ -33,6 +34,7 @@ def measure(
     gaps: str | None = None,
     estimators: Sequence[object] | None = None,
     thresholds: Sequence[float] | None = None,
+    no_header: bool = False,
 ) -> Measurement:
     """Measure whether a table's predictors teach anything about its rare events, and how much.
 
@@ -41,9 +43,9 @@ def measure(
 
     Parameters
     ----------
-    frame : pandas.DataFrame
-        The table. Text and columns of dtype ``category`` are categories. Rows are named by its
-        index.
+    frame : pandas.DataFrame or path
+        The table, or its file. Text and columns of dtype ``category`` are categories. Rows are
+        named by its index.
     outcome : str
         The column that says whether the event happened.
     predictors : list of str, optional
@@ -82,6 +84,8 @@ def measure(
         likelihood and Firth's.
     thresholds : list of float, optional
         The risks at which one would act.
+    no_header : bool, default False
+        Whether a text file or workbook lacks a row of names. Its columns are then V1, V2 and so on.
 
     Returns
     -------
@@ -124,6 +128,7 @@ def measure(
         gaps=gaps,
         estimators=_listed(estimators),
         thresholds=_listed(thresholds),
+        no_header=bool(no_header),
     )
     return analyse(build_table(with_names(frame), options))
 

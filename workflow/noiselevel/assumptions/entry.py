@@ -26,7 +26,16 @@ from noiselevel.populations.weighted_rows.targets import Targets
 
 _ANY_KIND = ("prevalence", "auc", "test", "predictors")
 _STATED = (*_ANY_KIND, "correlation")
-_COLUMNS = ("counts", "weights", "missing", "exclude", "categorical", "formula", "gaps")
+_COLUMNS = (
+    "counts",
+    "weights",
+    "missing",
+    "exclude",
+    "categorical",
+    "formula",
+    "gaps",
+    "no_header",
+)
 _PILOT_OPTIONS = (*_COLUMNS, "positive", "trials", "independent")
 _KEYS = {
     "stated population": _STATED,
@@ -99,6 +108,9 @@ class PopulationEntry(Strict):
     gaps: str | None = None
     """Whether to `drop` or `keep` rows that lack a predictor. By default they are dropped if they
     are few."""
+    no_header: bool | None = None
+    """If true, the text or workbook has no row of names, so its columns are called V1, V2 and so
+    on."""
     independent: bool | None = None
     """If true, the rows are real, separate cases, so no copies or groups are looked for."""
 

@@ -6,7 +6,7 @@ from typing import Any
 from noiselevel.data.options import GAPS
 
 COLUMNS: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "COL"}
-TABLE_OPTIONS = ("exclude", "categorical", "formula", "positive", "missing", "gaps")
+TABLE_OPTIONS = ("exclude", "categorical", "formula", "positive", "missing", "gaps", "no_header")
 
 
 def add_table_options(option: Callable[..., object]) -> None:
@@ -23,6 +23,11 @@ def add_table_options(option: Callable[..., object]) -> None:
         metavar="VALUE",
         help="values that mean missing: pdays=999 adds one to that column, and a bare value "
         "replaces NA, ? and the like in all",
+    )
+    option(
+        "--no-header",
+        action="store_true",
+        help="the file has no row of names, so call its columns V1, V2 and so on",
     )
     option(
         "--gaps",

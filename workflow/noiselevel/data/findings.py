@@ -58,7 +58,9 @@ def _labelled_numbers(found: Finding) -> str:
 def _identifiers(found: Finding) -> str:
     shown, advice = [*filter(None, [quoted_list(filter(None, found.columns), 6)])], ""
     if kept := found.details["can_keep"]:
-        which = "one" if kept == [*filter(None, found.columns)] else f"one of {quoted_list(kept, 6)}"
+        which = (
+            "one" if kept == [*filter(None, found.columns)] else f"one of {quoted_list(kept, 6)}"
+        )
         advice = f" To keep {which}, name it among the {option('predictors')}."
     if "" in found.columns:
         shown.append("a column with no name")

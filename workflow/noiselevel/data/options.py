@@ -54,6 +54,7 @@ class Options:
     gaps: str | None = None
     estimators: Sequence[object] | None = None
     thresholds: Sequence[float] | None = None
+    no_header: bool = False
 
     outcome_is_risk: ClassVar[bool] = False
 

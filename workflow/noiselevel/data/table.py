@@ -92,7 +92,7 @@ class Table:
 def build_table(source: pd.DataFrame | Path | str, options: Options) -> Table:
     """Prepare a DataFrame or a file. A table that cannot be used raises a TableError."""
     if not isinstance(source, pd.DataFrame):
-        source = read_table(Path(source), options.outcome)
+        source = read_table(Path(source), options.outcome, options.no_header)
     chosen, findings = select_columns(source, options)
     index, header, variables = source.index, column_names(source), chosen.variables
     del source

@@ -13,22 +13,31 @@ import pyarrow as pa
 import pyarrow.csv
 
 from noiselevel.data.limits import MAX_ROWS, TableError, check_size
-from noiselevel.data.reading.header import ROWS_TO_HEADER, find_header, no_header, places_of
+from noiselevel.data.reading.header import (
+    ROWS_TO_HEADER,
+    find_header,
+    header_not_found,
+    made_up_names,
+    places_of,
+)
 
 _DELIMITERS = ",;\t|"
 # Given more to choose from, a detector confuses Windows-1252 with its neighbours.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
 
-def read_delimited(source: IO[bytes], outcome: str) -> pd.DataFrame:
+def read_delimited(source: IO[bytes], outcome: str, no_header: bool) -> pd.DataFrame:
     data = _as_utf8(source.read())
     lines = list(islice(TextIOWrapper(BytesIO(data), "utf-8", newline=""), 3 * ROWS_TO_HEADER))
+    if no_header:
+        header = _header_for(lines)
+        data, lines = header.encode() + data, [header, *lines]
     # The delimiter that sets the outcome's name apart is the right one. A sniffer goes by the rows,
     # where decimal commas, lists and free text can mislead it.
     candidates = list(product(range(min(len(lines), ROWS_TO_HEADER)), _DELIMITERS))
     rows = [next(csv.reader(lines[start:], delimiter=mark)) for start, mark in candidates]
     if (found := find_header(rows, outcome)) is None:
-        raise no_header(rows, outcome)
+        raise header_not_found(rows, outcome)
     start, delimiter = candidates[found]
 
     reader = csv.reader(lines[start:], delimiter=delimiter)
@@ -45,6 +54,16 @@ def read_delimited(source: IO[bytes], outcome: str) -> pd.DataFrame:
     _refuse_open_quotes(frame, delimiter, width, min(places_of(outcome, names), default=0))
     frame.attrs["delimiter"] = delimiter
     return frame
+
+
+def _header_for(lines: list[str]) -> str:
+    """A line of names. A comma is the last choice of delimiter, since it may mark decimals."""
+    widths = {
+        mark: mode([len(row) for row in csv.reader(lines, delimiter=mark) if any(row)] or [1])
+        for mark in "\t;|,"
+    }
+    delimiter = next((mark for mark, width in widths.items() if width > 1), ",")
+    return delimiter.join(made_up_names(widths[delimiter])) + "\n"
 
 
 def _as_utf8(data: bytes) -> bytes:

@@ -1,11 +1,13 @@
 """Find the header among a table's first rows: the row that names the outcome."""
 
+import re
 from collections.abc import Sequence
 
 import pandas as pd
 
 from noiselevel.data.limits import TableError
 from noiselevel.data.reading.labels import folded
+from noiselevel.inputs.option_names import option
 from noiselevel.report.wording import quoted_list
 
 ROWS_TO_HEADER = 30  # that are searched, judged to be enough for a title and notes
@@ -48,8 +50,41 @@ def find_header(rows: Sequence[Sequence[str]], outcome: str) -> int | None:
     return next((number for number in matches if 2 * _filled(rows[number]) > widest), None)
 
 
-def no_header(rows: Sequence[Sequence[str]], outcome: str) -> TableError:
+def made_up_names(width: int) -> list[str]:
+    """The names of the columns in a file with no header, which are those that R gives."""
+    return [f"V{number}" for number in range(1, width + 1)]
+
+
+def refuse_values_as_names(frame: pd.DataFrame, outcome: str) -> None:
+    """Refuse a header that is a row of data, since it holds an outcome and mostly values."""
+    names = column_names(frame)
+    counted = [[str(start + place) for place in range(len(names))] for start in (0, 1)]
+
+    def is_value(place: int) -> bool:
+        return bool(frame.iloc[:, place].astype("str").str.strip().eq(names[place]).any())
+
+    if names in counted or not is_value(places_of(outcome, names)[0]):  # pandas counts its columns
+        return
+    is_number = [bool(re.fullmatch(r"\W*\d[\W\deE]*", name)) for name in names]  # or a date
+    if 2 * sum(is_number[place] or is_value(place) for place in range(len(names))) > len(names):
+        raise TableError(
+            f"the row that has {outcome!r} holds values, and not names: {quoted_list(names, 6)}. "
+            f"{_how_to_name()}. Otherwise give the outcome's column another name"
+        )
+
+
+def _how_to_name() -> str:
+    return (
+        f"If the file has no header, give the {option('no_header')} option, which calls its "
+        "columns V1, V2 and so on"
+    )
+
+
+def header_not_found(rows: Sequence[Sequence[str]], outcome: str) -> TableError:
     if not any(map(_filled, rows)):
         return TableError("the file is empty")
     names = max(rows, key=_filled)
-    return TableError(f"there is no column {outcome!r}; the columns are {quoted_list(names)}")
+    advice = "" if names[0] == "V1" else f". {_how_to_name()}"
+    return TableError(
+        f"there is no column {outcome!r}; the columns are {quoted_list(names)}{advice}"
+    )

@@ -20,6 +20,7 @@ from python_calamine import CalamineError
 from noiselevel.data.limits import MAX_BYTES, MAX_ROWS, TableError, check_size
 from noiselevel.data.reading.delimited import read_delimited
 from noiselevel.data.reading.formats import COMPRESSED, LABELLED, MAX_UNPACKED_BYTES, PARQUET
+from noiselevel.data.reading.header import refuse_values_as_names
 from noiselevel.data.reading.labelled import read_labelled
 from noiselevel.data.reading.signatures import format_of
 from noiselevel.data.reading.workbooks import read_workbook
@@ -46,7 +47,7 @@ _UNREADABLE = (
 )
 
 
-def read_table(path: Path, outcome: str) -> pd.DataFrame:
+def read_table(path: Path, outcome: str, no_header: bool = False) -> pd.DataFrame:
     """Read a table. Its index counts rows from 1, unless a Parquet file has a named index."""
     try:
         check_size(path.stat().st_size, MAX_BYTES, "bytes")
@@ -63,7 +64,9 @@ def read_table(path: Path, outcome: str) -> pd.DataFrame:
                 return read_labelled(source, suffix)
             # A workbook is known by its first bytes, since many systems export text as .xls.
             is_workbook = start.startswith(_WORKBOOK_STARTS)
-            return (read_workbook if is_workbook else read_delimited)(source, outcome)
+            frame = (read_workbook if is_workbook else read_delimited)(source, outcome, no_header)
+            refuse_values_as_names(frame, outcome)
+            return frame
     except TableError:
         raise
     except _UNREADABLE as error:

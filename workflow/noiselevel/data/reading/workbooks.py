@@ -11,14 +11,20 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from noiselevel.data.limits import TableError, check_size
 from noiselevel.data.reading.formats import MAX_UNPACKED_BYTES
-from noiselevel.data.reading.header import ROWS_TO_HEADER, find_header, no_header, places_of
+from noiselevel.data.reading.header import (
+    ROWS_TO_HEADER,
+    find_header,
+    header_not_found,
+    made_up_names,
+    places_of,
+)
 from noiselevel.data.reading.merged_cells import fill_down, merges_of
 from noiselevel.report.wording import quoted_list
 
 _MAX_CELLS = 5 * 10**7  # a round number, chosen by judgement to bound memory
 
 
-def read_workbook(source: IO[bytes], outcome: str) -> pd.DataFrame:
+def read_workbook(source: IO[bytes], outcome: str, no_header: bool) -> pd.DataFrame:
     _check_sizes(source)
     source.seek(0)
     book = CalamineWorkbook.from_filelike(source)
@@ -29,6 +35,8 @@ def read_workbook(source: IO[bytes], outcome: str) -> pd.DataFrame:
         sheet = book.get_sheet_by_name(name)
         rows, merges = sheet.to_python(), merges_of(sheet, source)
         fill_down(rows, merges)
+        if no_header and rows:
+            rows, merges = [[*made_up_names(len(rows[0]))], *rows], []
         top = [[str(_plain(cell)) for cell in row] for row in rows[:ROWS_TO_HEADER]]
         seen += top
         if (header := find_header(top, outcome)) is not None:
@@ -39,7 +47,7 @@ def read_workbook(source: IO[bytes], outcome: str) -> pd.DataFrame:
             tables[name] = pd.DataFrame(rows[header + 1 :], columns=top[header], dtype=object)
     if not tables:
         unread = f". Hidden sheets are not read: {quoted_list(hidden)}" if hidden else ""
-        raise TableError(f"{no_header(seen, outcome)}{unread}")
+        raise TableError(f"{header_not_found(seen, outcome)}{unread}")
     # A codebook or a summary names the outcome too, but has no value below it twice.
     names = [name for name, table in tables.items() if _repeats(table, outcome)] or list(tables)
     if len(names) > 1:

@@ -111,6 +111,9 @@ class Dataset(Strict):
     gaps: str | None = None
     """Whether to `drop` or `keep` rows that lack a predictor. By default they are dropped if they
     are few."""
+    no_header: bool = False
+    """If true, the text or workbook has no row of names, so its columns are called V1, V2 and so
+    on."""
     estimators: Annotated[list[EstimatorEntry], AS_LIST, DISTINCT_NAMES] | None = None
     """The fits in coefficients.csv. By default they are `cross_entropy` and `firth`."""
     thresholds: Annotated[list[Real], AS_LIST] | None = None
