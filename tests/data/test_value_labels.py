@@ -10,6 +10,7 @@ from noiselevel.data.findings import sentence
 from noiselevel.data.limits import TableError
 from noiselevel.data.options import Options
 from noiselevel.data.preparation.selection import select_columns
+from noiselevel.data.reading.columns import cleaned
 from noiselevel.data.reading.table_file import read_table
 
 RNG = np.random.default_rng(2)
@@ -97,6 +98,7 @@ def test_the_advice_on_a_labelled_number_works(read):
     for marker in ("age=99", "age=Refused", "Refused"):
         chosen, found = read(labels, missing=[marker], categorical=["g"])
         np.testing.assert_array_equal(chosen.columns[0], [np.nan, *AGES[1:]])
+        assert cleaned(FRAME["age"], chosen.variables["age"].missing).count() == 299  # in new rows
         assert (list(chosen.columns[1].cat.categories), found) == (["1", "2", "other"], [])
 
 

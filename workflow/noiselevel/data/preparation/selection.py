@@ -54,8 +54,8 @@ def select_columns(frame: pd.DataFrame, options: Options) -> tuple[Selection, li
 
     def column(place: int) -> Column:
         name = names[place]
-        marked = [code for code, label in labels[name].items() if label in markers[name]]
-        codes = cleaned(frame.iloc[:, place].rename(name), [*markers[name], *marked])
+        markers[name] += [str(c) for c, label in labels[name].items() if label in markers[name]]
+        codes = cleaned(frame.iloc[:, place].rename(name), markers[name])
         return with_labels(codes, {} if place in as_stored else labels[name], name in categorical)
 
     outcome, *given = map(column, places)
