@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 
 import noiselevel
 from noiselevel.assumptions.building import assume, read_argument
+from noiselevel.estimators.models import Lines
 from noiselevel.metrics.evaluation import decision_values
 
 # Carriero and others (doi 10.1002/sim.10320), scenario 6: the median calibration slope and AUC.
@@ -56,7 +57,7 @@ def samplesizedev(n: int, replicates: int = 5000) -> list[float]:
     entry, _ = read_argument(given)
     population = assume(entry, Path()).population(*entry.variants).at(n)
     coefficients = fits.filter(regex="^(kappa_hat|coefficient_)").to_numpy()
-    decided = decision_values(population, coefficients, [0.2])
+    decided = decision_values(population, Lines(coefficients), [0.2])
     slope, auc, error = (
         fits["calibration_slope"].median(),
         fits["auc"].mean(),

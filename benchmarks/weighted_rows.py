@@ -17,7 +17,7 @@ from noiselevel.estimators.status import Status
 from noiselevel.metrics.evaluation import metric_values
 from noiselevel.numerics.arrays import Floats
 from noiselevel.populations.distributions import DISTRIBUTIONS, NORMAL
-from noiselevel.populations.population import Sampler
+from noiselevel.populations.population import REAL, Sampler
 from noiselevel.populations.scipy_families import as_distribution
 from noiselevel.populations.weighted_rows.construction import from_coefficients, from_copula
 from noiselevel.populations.weighted_rows.copula import Copula, Marginal, category, marginal
@@ -83,7 +83,7 @@ CASES: dict[str, tuple[Callable[[], RowPopulation], int]] = {
 
 
 def fits(population: SizedRowPopulation, sampler: Sampler, name: str, count: int) -> Columns:
-    samples = Replicates(population, int(sampler.is_whole), 0, count).samples(sampler)
+    samples = Replicates(population, int(sampler.kind == REAL), 0, count).samples(sampler)
     judge = partial(metric_values, population, names=COMPARED[3:])
     return fit_samples(population, 0, samples, build_estimator(name), judge)
 
@@ -108,7 +108,7 @@ def built(case: str) -> SizedRowPopulation:
 def compare(case: str, name: str, count: int) -> list[object]:
     population = built(case)
     sampler = population.compact_sampler(build_estimator(name).needs)
-    if sampler.is_whole:
+    if sampler.kind == REAL:
         return [case, name, "every row is drawn", "", ""]
     compact = fits(population, sampler, name, 2 * count)
     whole = fits(population, population.row_sampler(), name, count)

@@ -157,7 +157,7 @@ def test_smote_is_refused_where_a_tables_events_would_repeat():
     population = RowPopulation(
         ("x",), truth, 0, Rows(design, np.full(20_000, 5e-5), truth @ design)
     )
-    assert sampler_for(smote(), population.at(10_000)).is_whole  # 2.4% would
+    assert sampler_for(smote(), population.at(10_000)).kind == "real"  # 2.4% would
     with pytest.raises(Refusal, match="11% of the events would repeat a row"):
         sampler_for(smote(), population.at(50_000))
 

@@ -160,7 +160,7 @@ def test_a_sample_has_n_rows_and_a_saved_population_gives_the_same(clinic, n, tm
 
 
 def test_too_few_events_get_real_rows_or_a_refusal():
-    assert cases.clinic(2e-5).at(10**5).compact_sampler().is_whole
+    assert cases.clinic(2e-5).at(10**5).compact_sampler().kind == "real"
     assert "too few for its terms" in cases.clinic(2e-9).at(10**9).why_unfit_for(
         Needs.WEIGHTED_SUMS
     )

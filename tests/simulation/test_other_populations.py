@@ -25,7 +25,7 @@ class TwoFactors:
     n: int
     coefficients = np.array([-9, 0.5, -0.1])
     scales, centres = np.array([1.0, 10]), np.array([0.5, 0.5])
-    chunk, is_whole, tested = 250, False, 0
+    chunk, kind, tested = 250, "compact", 0
 
     def _logits(self, coefficients):
         return (coefficients * np.append(1, self.scales)) @ CELLS

@@ -109,7 +109,7 @@ def fit(
 
 def fit_rows(rows: Rows, method: Estimator, seed: int) -> Fit:
     points, to_units = _points(rows, method)
-    fits = method.fit(points, np.random.default_rng(seed))
+    fits = method.fit(points, np.random.default_rng(seed)).all_or_nothing()
     beta, covariance, status = fits.beta[0], fits.covariance[0], str(fits.status[0])
     profile = None
     if status == Status.OK and maximises_likelihood(method):

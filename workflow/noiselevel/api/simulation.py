@@ -130,16 +130,18 @@ def simulate_fits(
     null_predictors : int, default 0
         How many more predictors to add, which have no effect.
     prediction : bool, default False
-        Whether to add each fitted model's true ``auc``, ``calibration_intercept`` and
-        ``calibration_slope``, and with a `population` its ``risk_error``.
+        Whether to add each fitted model's true ``auc``, ``average_precision``,
+        ``calibration_intercept`` and ``calibration_slope``, and with a `population` its
+        ``risk_error``.
 
     Returns
     -------
     pandas.DataFrame
         A row for each sample, with ``replicate``, ``status``, ``positives``, ``theta_hat``,
-        ``se_theta`` and the intercept ``kappa_hat``. Estimates are NaN unless the status is
-        ``"ok"``. A `population` adds ``coefficient_TERM`` and ``se_TERM`` for each term, and
-        ``theta_hat`` is then the tested term's.
+        ``se_theta`` and the intercept ``kappa_hat``, and the ``sample_kind``. A `population` adds
+        ``coefficient_TERM`` and ``se_TERM`` for each term, and ``theta_hat`` is then the tested
+        term's. A term that has no estimate in a sample has NaN. A separated sample still has
+        prediction measures, and estimates of the slopes that stay finite.
 
     Examples
     --------

@@ -1,7 +1,8 @@
 """The interface of an estimator, and the types of its results.
 
-An estimator fits a stack of data sets at once, and gives each fit a status. It declares which
-samples it needs and what a fit costs, so that no other part of the code lists estimators by name.
+An estimator fits a stack of data sets at once, and gives each fit a status. A fit predicts, whether
+or not each of its coefficients is an estimate. An estimator declares which samples it needs and
+what a fit costs, so that no other part of the code lists estimators by name.
 """
 
 from abc import ABC, abstractmethod
@@ -12,17 +13,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noiselevel.estimators.status import STATUS_TYPE, Status
-from noiselevel.numerics.arrays import Floats, Mask
+from noiselevel.numerics.arrays import Floats, Index, Mask
 from noiselevel.numerics.losses import Loss
 from noiselevel.numerics.newton import Descent
 from noiselevel.numerics.points import Points
 
 
 class Fits(NamedTuple):
-    """One fit for each data set. Coefficients and covariance are NaN unless the status is ok."""
+    """One fit for each data set: a line that predicts, and which of its coefficients are estimates.
 
-    beta: Floats  # (r, k), intercept first
-    covariance: Floats  # (r, k, k)
+    A term that was left out has the coefficient 0, and one that separation sends to infinity has
+    the value at which the descent stopped. Neither is an estimate.
+    """
+
+    line: Floats  # (r, k), intercept first; NaN if the fit gave no model
+    estimated: Mask  # (r, k)
+    covariance: Floats  # (r, k, k); it has a meaning only for the estimates
     status: NDArray[np.str_]
     infimum: Floats  # the total loss that an unbounded fit approaches; otherwise NaN
 
@@ -30,10 +36,46 @@ class Fits(NamedTuple):
     def blank(cls, points: Points) -> Self:
         """Fits for an estimator to fill in. The status starts as ok, unless a class is missing."""
         sets, k, _ = points.design.shape
-        both = (points.positives.sum(axis=1) > 0) & (points.negatives.sum(axis=1) > 0)
-        status = np.where(both, Status.OK, Status.ONE_CLASS).astype(STATUS_TYPE)
-        beta, covariance = np.full((sets, k), np.nan), np.full((sets, k, k), np.nan)
-        return cls(beta, covariance, status, np.full(sets, np.nan))
+        status = np.where(points.has_both_classes, Status.OK, Status.ONE_CLASS).astype(STATUS_TYPE)
+        line, covariance = np.full((sets, k), np.nan), np.full((sets, k, k), np.nan)
+        return cls(line, np.zeros((sets, k), bool), covariance, status, np.full(sets, np.nan))
+
+    @property
+    def beta(self) -> Floats:
+        """The estimates (r, k), with NaN for a coefficient that has none."""
+        return np.where(self.estimated, self.line, np.nan)
+
+    @property
+    def errors(self) -> Floats:
+        """The estimates' standard errors (r, k)."""
+        return np.sqrt(np.where(self.estimated, self.covariance.diagonal(0, 1, 2), np.nan))
+
+    def all_or_nothing(self) -> "Fits":
+        """The fits as a user's own table gets them: with no number unless all are estimates.
+
+        A table's terms are independent, so one is left out only if under-sampling dropped its rows.
+        They were then all of one class.
+        """
+        whole = np.all(self.estimated, axis=1)
+        return self._replace(
+            line=np.where(whole[:, None], self.line, np.nan),
+            covariance=np.where(whole[:, None, None], self.covariance, np.nan),
+            status=np.where(~whole & (self.status == Status.OK), Status.SEPARATED, self.status),
+        )
+
+    def put(self, sets: Index | Mask, fits: "Fits") -> None:
+        """Overwrite the fits to some of the data sets."""
+        for whole, part in zip(self, fits, strict=True):
+            whole[sets] = part
+
+    def widened(self, kept: Mask) -> "Fits":
+        """Fits to only the `kept` terms, as fits to all of the terms."""
+        widen = np.eye(len(kept))[kept]
+        covariance = np.zeros((len(self.line), len(kept), len(kept)))
+        covariance[:, np.outer(kept, kept)] = self.covariance.reshape(len(self.line), -1)
+        return self._replace(
+            line=self.line @ widen, estimated=self.estimated @ (widen > 0), covariance=covariance
+        )
 
 
 class Solution(NamedTuple):
@@ -41,7 +83,7 @@ class Solution(NamedTuple):
 
     descent: Descent
     covariance: Floats  # (r, k, k)
-    # Where no finite line attains the infimum, which is then the descent's value.
+    # Where no finite line attains the infimum. The descent then holds it, with a line near it.
     unbounded: Mask | np.bool_ = np.False_
 
 

@@ -1,7 +1,7 @@
 """The steps shared by every estimator that minimises an objective (an M-estimator).
 
-`Minimiser` sets aside data sets with one class or with separation, calls the method's own solver on
-the rest, and gives each fit its status.
+`Minimiser` sets aside data sets with one class, follows separated ones to where their descent
+stops, calls the method's own solver on the rest, and gives each fit its status.
 """
 
 from collections.abc import Callable
@@ -12,9 +12,11 @@ import numpy as np
 
 from noiselevel.estimators import maximum_likelihood
 from noiselevel.estimators.covariance import sandwich_by_class
+from noiselevel.estimators.divergence import fit_separated, newton_directions
 from noiselevel.estimators.estimator import Cost, Estimator, Fits, Needs, Solution
-from noiselevel.estimators.separation import separated, separated_by_one_term, trial_fit
+from noiselevel.estimators.separation import along_single_terms, separating_directions, trial_fit
 from noiselevel.estimators.status import Status
+from noiselevel.numerics.arrays import Floats, Mask
 from noiselevel.numerics.losses import CROSS_ENTROPY, Loss
 from noiselevel.numerics.newton import Descent, descend, total_loss
 from noiselevel.numerics.points import Points
@@ -34,11 +36,6 @@ class Minimiser(Estimator):
     in_own_units: bool = False
 
     def fit(self, points: Points, rng: np.random.Generator | None = None) -> Fits:
-        fits = Fits.blank(points)
-        status, trial = fits.status, None
-        if self.needs_overlap and points.design.shape[1] > 2:  # this spares a long trial fit
-            status[(status == Status.OK) & separated_by_one_term(points)] = Status.SEPARATED
-        solvable = undecided = status == Status.OK
         # The solvers keep their digits when positives are the rarer class.
         swap = (points.positives.sum(axis=1) > points.negatives.sum(axis=1))[:, None]
         if swap.any():
@@ -46,28 +43,47 @@ class Minimiser(Estimator):
                 positives=np.where(swap, points.negatives, points.positives),
                 negatives=np.where(swap, points.positives, points.negatives),
             )
+        fits, solvable, trial = Fits.blank(points), points.has_both_classes, None
         if self.needs_overlap:
-            mixed = points.take(undecided)
-            trial = trial_fit(mixed)
-            status[np.flatnonzero(undecided)[separated(mixed, trial)]] = Status.SEPARATED
-            solvable = status == Status.OK
-        if not solvable.any():
-            return fits
+            directions, trial = _separation(points, solvable)
+            if (separated := np.any(directions, axis=1)).any():
+                found = fit_separated(self, points.take(separated), directions[separated])
+                fits.put(separated, found)
+            solvable = solvable & ~separated
+        if solvable.any():
+            fits.put(solvable, self._solved(points.take(solvable), trial))
+        return fits._replace(line=np.where(swap, -fits.line, fits.line))
 
-        is_likelihood, tried = self.solve is maximum_likelihood.solve, solvable[undecided]
-        if is_likelihood and trial and trial.converged[tried].all():  # the trial fit is the answer
-            solution = maximum_likelihood.solution(Descent._make(part[tried] for part in trial))
+    def _solved(self, points: Points, trial: Descent | None) -> Fits:
+        if self.solve is maximum_likelihood.solve and trial and trial.converged.all():
+            found, covariance, unbounded = maximum_likelihood.solution(trial)
         else:
-            solution = self.solve(points.take(solvable))
-        found, covariance, unbounded = solution
+            found, covariance, unbounded = self.solve(points)
         ok = found.converged & ~unbounded
         failure = np.where(unbounded, Status.UNBOUNDED, Status.NOT_CONVERGED)
-        status[solvable] = np.where(ok, Status.OK, failure)
-        fitted = np.flatnonzero(solvable)[ok]
-        fits.beta[fitted] = np.where(swap[solvable], -found.beta, found.beta)[ok]
-        fits.covariance[fitted] = covariance[ok]
-        fits.infimum[solvable] = np.where(unbounded, found.value, np.nan)
-        return fits
+        return Fits(
+            line=found.beta,  # as in R's glm, a descent that does not converge still predicts
+            estimated=np.broadcast_to(ok[:, None], found.beta.shape),
+            covariance=np.where(ok[:, None, None], covariance, np.nan),
+            status=np.where(ok, Status.OK, failure),
+            infimum=np.where(unbounded, found.value, np.nan),
+        )
+
+
+def _separation(points: Points, wanted: Mask) -> tuple[Floats, Descent | None]:
+    """A separating direction, or 0, for each `wanted` data set, and the others' trial fits."""
+    directions = np.zeros(points.design.shape[:2])
+    if points.design.shape[1] > 2:  # this spares a long trial fit
+        directions = along_single_terms(points) * wanted[:, None]
+    undecided = wanted & ~np.any(directions, axis=1)
+    trial = trial_fit(part := points.take(undecided))
+    found = separating_directions(part, trial)
+    if trial is not None:
+        if (separated := np.any(found, axis=1)).any():
+            found[separated] = newton_directions(part.take(separated), found[separated])
+        trial = Descent._make(values[~separated] for values in trial)
+    directions[undecided] = found
+    return directions, trial
 
 
 def _local_minimum(loss: Loss, points: Points) -> Solution:

@@ -15,8 +15,7 @@ from noiselevel.estimators.estimator import Cost, Estimator, Needs
 from noiselevel.estimators.firth import penalised_likelihood
 from noiselevel.estimators.firth.corrections import solve_flac, solve_flic
 from noiselevel.estimators.minimiser import MAXIMUM_LIKELIHOOD, Minimiser, local_minimiser
-from noiselevel.estimators.oversampling import Oversampled, Smote
-from noiselevel.estimators.rebalancing import Undersampled, solve_balanced
+from noiselevel.estimators.resampling import Balanced, Oversampled, Smote, Undersampled
 from noiselevel.estimators.ridge import solve_ridge
 from noiselevel.estimators.squared_error.least_squares import LEAST_SQUARES
 from noiselevel.estimators.user_file import load_function
@@ -139,9 +138,7 @@ def flac() -> Estimator:
 
 @method
 def balanced() -> Estimator:
-    return Minimiser(
-        "balanced", "balanced weights", solve_balanced, Cost(1, 2), needs=Needs.REBALANCED_SUMS
-    )
+    return Balanced()
 
 
 @method

@@ -19,20 +19,29 @@ _TRIAL_STEPS = 30  # twice what most fits need; the linear programme settles the
 _FAR = 15.0  # a logit that separated points pass within those steps; it affects only speed
 
 
-def separated(points: Points, trial: Descent | None = None) -> Mask:
-    """For each data set, whether its classes are separated.
+def separated(points: Points) -> Mask:
+    """For each data set, whether its classes are separated."""
+    return np.any(separating_directions(points, trial_fit(points)), axis=1)
 
-    A `trial_fit` changes no answer, but settles most data sets without a linear programme.
+
+def separating_directions(points: Points, trial: Descent | None) -> Floats:
+    """For each data set, a line with no point on its wrong side and some on the right, or else 0.
+
+    The `trial_fit` settles most data sets without a linear programme.
     """
-    sets, k, _ = points.design.shape
-    if k == 1:
-        return np.zeros(sets, bool)
-    if k > 2:
-        trial = trial_fit(points) if trial is None else trial
-        split, mixed = np.zeros((2, sets), bool) if trial is None else _certificates(points, trial)
-        for i in np.flatnonzero(~split & ~mixed):
-            split[i] = separating_direction(points.take(slice(i, i + 1))) is not None
-        return split
+    directions = np.zeros(points.design.shape[:2])
+    if trial is None:
+        return _between_the_ranges(points) if points.design.shape[1] == 2 else directions
+    split, mixed = _certificates(points, trial)
+    directions[split] = trial.beta[split]
+    for i in np.flatnonzero(~split & ~mixed):
+        if (found := separating_direction(points.take(slice(i, i + 1)))) is not None:
+            directions[i] = found
+    return directions
+
+
+def _between_the_ranges(points: Points) -> Floats:
+    """`separating_directions` for one predictor, which cross 0 halfway between the classes."""
     (low_0, high_0), (low_1, high_1) = (
         (
             np.min(points.x, axis=1, where=present, initial=np.inf),
@@ -40,23 +49,27 @@ def separated(points: Points, trial: Descent | None = None) -> Mask:
         )
         for present in (points.negatives > 0, points.positives > 0)
     )
-    return (high_0 <= low_1) | (high_1 <= low_0)
+    slope = np.select([high_0 <= low_1, high_1 <= low_0], [1.0, -1.0])
+    middle = np.where(slope > 0, high_0 + low_1, high_1 + low_0) / 2
+    return np.column_stack([-slope * middle, slope])
 
 
-def separated_by_one_term(points: Points) -> Mask:
-    """Mark the data sets that a single term separates.
+def along_single_terms(points: Points) -> Floats:
+    """For each data set, the sum of the directions in which a single term separates it, or else 0.
 
-    That happens if one class has only the term's least value, or only its largest, and the other
-    class does not. It is the commonest separation: a rare indicator with no events, or with nothing
-    else.
+    A term does so if one class has only its least value, or only its largest, and the other class
+    does not. It is the commonest separation: a rare indicator with no events, or with nothing else.
     """
     terms = points.designs[:, 1:]
-    found = np.zeros(len(points.design), bool)
-    for end in (np.min, np.max):
-        away = terms != end(terms, axis=2, keepdims=True)
+    low, high = terms.min(axis=2), terms.max(axis=2)
+    span = np.where(high > low, high - low, 1)
+    directions = np.zeros(points.design.shape[:2])
+    for end, inwards in ((low, 1), (high, -1)):
+        away = terms != end[..., None]
         events, others = ((away & (weight > 0)[:, None]).any(axis=2) for weight in points[1:])
-        found |= (events != others).any(axis=1)
-    return found
+        slopes = inwards * (1.0 * events - others) / span
+        directions += np.column_stack([-np.vecdot(slopes, end), slopes])
+    return directions
 
 
 def trial_fit(points: Points) -> Descent | None:
@@ -67,9 +80,7 @@ def trial_fit(points: Points) -> Descent | None:
 
 def short_descent(points: Points) -> Descent:
     """Newton's method towards maximum likelihood, which stops at a line that splits the classes."""
-    least = [np.where(weight > 0, weight, np.inf).min(axis=1) for weight in points[1:]]
-    # A point on the wrong side of a line costs its weight times ln 2 or more.
-    one_error = np.log(2) * np.minimum(*least)
+    one_error = loss_of_one_error(points)
 
     def splits(searches: Searches, _: Steps) -> Mask:
         return searches.value < one_error[searches.sets] / 2
@@ -77,6 +88,12 @@ def short_descent(points: Points) -> Descent:
     with np.errstate(divide="ignore", invalid="ignore"):  # a data set may lack a class
         start = likelihood_start(points)
     return descend(total_loss(CROSS_ENTROPY), points, start, max_steps=_TRIAL_STEPS, give_up=splits)
+
+
+def loss_of_one_error(points: Points) -> Floats:
+    """The least cross-entropy of a line that has a point on its wrong side."""
+    least = [np.where(weight > 0, weight, np.inf).min(axis=1) for weight in points[1:]]
+    return np.log(2) * np.minimum(*least)
 
 
 def _certificates(points: Points, trial: Descent) -> Mask:
@@ -124,10 +141,6 @@ def estimable(points: Points) -> Mask:
     return kept
 
 
-def with_terms(points: Points, kept: Mask) -> Points:
-    return points if kept.all() else points._replace(design=points.design[:, kept])
-
-
 def overlapping(points: Points, trial: Descent | None = None) -> Points:
     """One data set, with no weight on the points that some hyperplane classifies perfectly.
 
@@ -136,16 +149,12 @@ def overlapping(points: Points, trial: Descent | None = None) -> Points:
     trial = short_descent(points) if trial is None else trial
     split, mixed = _certificates(points, trial)[:, 0]
     if split or mixed:
-        return points if mixed else _only(points, np.zeros(points.positives.shape, bool))
+        return points if mixed else points.only(np.zeros(points.positives.shape, bool))
     moves = _possible_directions(points, trial).T @ _unit_vectors(points)
     moves[:, np.linalg.norm(moves, axis=0) <= 100 * MARGIN] = 0
     while moves.any() and (direction := _direction(moves, points)) is not None:
-        points = _only(points, np.abs(direction @ moves) <= 100 * MARGIN)
+        points = points.only(np.abs(direction @ moves) <= 100 * MARGIN)
     return points
-
-
-def _only(points: Points, kept: Mask) -> Points:
-    return Points(points.design, points.positives * kept, points.negatives * kept)
 
 
 def _unit_vectors(points: Points) -> Floats:
@@ -161,9 +170,8 @@ def _possible_directions(points: Points, trial: Descent) -> Floats:
     """
     logit = points.logit(trial.beta)
     is_near = ((points.positives > 0) & (logit < _FAR)) | ((points.negatives > 0) & (logit > -_FAR))
-    near = _only(points, is_near)
-    has_both = near.positives.any() and near.negatives.any()
-    if has_both and not separated(with_terms(near, estimable(near)))[0]:
+    near = points.only(is_near)
+    if near.has_both_classes[0] and not separated(near.with_terms(estimable(near)))[0]:
         return near.null_space()
     return np.eye(points.design.shape[1])
 

@@ -6,7 +6,7 @@ from enum import StrEnum, auto
 class Status(StrEnum):
     OK = auto()
     ONE_CLASS = auto()  # the sample has no event, or no non-event
-    SEPARATED = auto()  # a hyperplane splits the classes, so there is no finite estimate
+    SEPARATED = auto()  # a hyperplane splits the classes, so some coefficient is infinite
     UNBOUNDED = auto()  # the loss keeps falling as the fit steepens into a step function
     NOT_CONVERGED = auto()
     ERROR = auto()  # a user's function raised an exception, or SMOTE had too few neighbours

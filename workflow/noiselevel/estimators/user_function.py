@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noiselevel.estimators.estimator import Cost, Estimator, Fits, Needs
+from noiselevel.estimators.minimiser import MAXIMUM_LIKELIHOOD
 from noiselevel.estimators.status import Status
 from noiselevel.numerics.arrays import Floats
 from noiselevel.numerics.points import Points
@@ -39,19 +40,22 @@ class UserFunction(Estimator):
 
     def fit(self, points: Points, rng: np.random.Generator | None = None) -> Fits:
         sets, k, _ = points.design.shape
+        if k == 1:  # libraries refuse an X with no column, and there is only the base rate to fit
+            return MAXIMUM_LIKELIHOOD.fit(points)
         fits, slopes = Fits.blank(points), np.arange(1, k)
-        beta, covariance, status = fits[:3]
+        line, estimated, covariance, status, _ = fits
         # A stream for each sample, so that what one fit draws does not change the next.
         streams = np.random.default_rng(rng).spawn(sets)
         for index in np.flatnonzero(status == Status.OK).tolist():
             try:
                 result = self.function(*as_rows(points, index), streams[index])
-                beta[index], covariance[index, slopes, slopes] = _checked(result, k - 1)
+                line[index], covariance[index, slopes, slopes] = _checked(result, k - 1)
             except (Exception, SystemExit) as error:
                 status[index] = Status.ERROR
                 self._log(error)
-        status[(status == Status.OK) & ~np.isfinite(beta).all(axis=1)] = Status.NOT_CONVERGED
-        beta[status != Status.OK] = covariance[status != Status.OK] = np.nan
+        status[(status == Status.OK) & ~np.isfinite(line).all(axis=1)] = Status.NOT_CONVERGED
+        line[status != Status.OK] = covariance[status != Status.OK] = np.nan
+        estimated[status == Status.OK] = True
         return fits
 
     def _log(self, error: BaseException) -> None:

@@ -40,7 +40,10 @@ class Metric(NamedTuple):
     label: str  # in a sentence, or on an axis
     compute: Callable[[Predictions], float]  # NaN where the metric is undefined
     ideal: float | None  # its value for the true risks; None if that depends on the population
-    decimals: int = 2  # that a summary shows
+    decimals: int | None = 2  # that a summary shows; None shows three significant digits
+
+    def show(self, value: float) -> str:
+        return f"{value:#.3g}" if self.decimals is None else f"{value:z.{self.decimals}f}"
 
     def of_stack(self, stack: Predictions) -> Floats:
         if isinstance(self.compute, OnStacks):
@@ -78,6 +81,25 @@ def _auc(stack: Predictions) -> Floats:
     """The chance that an event has a higher logit than a non-event, with ties as half."""
     logit, positives, negatives = stack
     return np.sum(shares_below(logit, negatives) * positives, axis=-1) / positives.sum(axis=-1)
+
+
+@OnStacks
+def _average_precision(stack: Predictions) -> Floats:
+    """The mean, over the events, of the share of events among the cases with at least their logit.
+
+    This is the area under the precision-recall curve, as scikit-learn sums it.
+    """
+    order = np.argsort(-stack.logit)
+    logit, positives, weight = (
+        np.take_along_axis(np.broadcast_to(part, order.shape), order, axis=1)
+        for part in (stack.logit, stack.positives, stack.weight)
+    )
+    # Tied points are flagged together, so only the last of them counts, for them all.
+    is_last = np.ones(logit.shape, bool)
+    is_last[:, :-1] = logit[:, :-1] != logit[:, 1:]
+    events, cases = np.cumsum(positives, axis=1), np.cumsum(weight, axis=1)
+    gained = np.diff(np.maximum.accumulate(events * is_last, axis=1), prepend=0)
+    return np.vecdot(gained, events / np.where(cases > 0, cases, 1)) / events[:, -1]
 
 
 @OnStacks
@@ -124,12 +146,14 @@ def logistic_recalibration(predictions: Predictions) -> tuple[float, Floats]:
 
 @OnStacks
 def _calibration_slope(stack: Predictions) -> Floats:
-    return _recalibrations(stack)[0]
+    """The slope, which is infinite for a constant logit: shrinking a fit to that raises it."""
+    return np.where(np.ptp(stack.logit, axis=1) > 0, _recalibrations(stack)[0], np.inf)
 
 
 def all_metrics(predictions: Predictions) -> dict[str, float]:
-    """The value of every registered metric, by its name. The logits must be finite."""
-    return {name: metric.compute(predictions) for name, metric in METRICS.items()}
+    """Every registered metric by its name, or NaN if it is not finite. The logits must be."""
+    values = {name: metric.compute(predictions) for name, metric in METRICS.items()}
+    return {name: value if np.isfinite(value) else np.nan for name, value in values.items()}
 
 
 METRICS: dict[str, Metric] = {}
@@ -139,4 +163,7 @@ CALIBRATION_INTERCEPT = register(
 )
 CALIBRATION_SLOPE = register(
     Metric("calibration_slope", "calibration slope", _calibration_slope, ideal=1)
+)
+AVERAGE_PRECISION = register(
+    Metric("average_precision", "average precision", _average_precision, ideal=None, decimals=None)
 )

@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
+from noiselevel.estimators.models import Lines, Models
 from noiselevel.metrics.by_quadrature import lookup
 from noiselevel.metrics.decisions import decide
 from noiselevel.metrics.definitions import METRICS
@@ -18,22 +19,22 @@ DECISION_VALUES = ("sensitivity", "specificity", "ppv", "net_benefit")
 
 
 def metric_values(
-    population: Population, coefficients: Floats, names: Collection[str] = METRICS
+    population: Population, models: Models, names: Collection[str] = METRICS
 ) -> dict[str, Floats]:
-    """The named metrics of each of r fitted models, whose coefficients are (r, terms + 1).
+    """The named metrics of each fitted model, which are NaN if it does not exist.
 
     A metric's definition serves any population. For one predictor, the built-in metrics are instead
     interpolated between exact integrals, which is far faster and agrees with the definition.
     """
-    values = {name: np.full(len(coefficients), np.nan) for name in names}
+    values = {name: np.full(len(models.exist), np.nan) for name in names}
     looked_up = []
     if isinstance(population, OnePredictor):
         looked_up = [name for name in names if name in lookup.TABULATED]
-        values |= lookup.look_up(population.model, *population.reduced(coefficients), looked_up)
+        values |= lookup.look_up(population.model, *population.reduced(models), looked_up)
     if others := [METRICS[name] for name in names if name not in looked_up]:
-        for models, stack in population.predictions(coefficients):
+        for some, stack in population.predictions(models):
             for metric in others:
-                values[metric.name][models] = metric.of_stack(stack)
+                values[metric.name][some] = metric.of_stack(stack)
     return values
 
 
@@ -42,18 +43,26 @@ def ideal_value(population: Population, name: str) -> float:
     """A metric's value for the true coefficients."""
     if (ideal := METRICS[name].ideal) is not None:
         return ideal
-    return float(metric_values(population, population.coefficients[None], [name])[name][0])
+    return float(metric_values(population, Lines(population.coefficients[None]), [name])[name][0])
 
 
-def excess_risks(population: Population, coefficients: Floats) -> dict[str, Floats]:
+def excess_risks(population: Population, models: Models) -> dict[str, Floats]:
     """For each loss, each fitted model's expected loss less that of the true probabilities."""
-    means = population.means(coefficients, [loss.excess for loss in LOSSES.values()])
+    means = population.means(models, [loss.excess for loss in LOSSES.values()])
     return {f"excess_{name}": values for name, values in zip(LOSSES, means, strict=True)}
 
 
-def risk_errors(population: Population, coefficients: Floats) -> dict[str, Floats]:
+def risk_errors(population: Population, models: Models) -> dict[str, Floats]:
     """Each fitted model's mean absolute difference between predicted and true risk (MAPE)."""
-    return {"risk_error": population.means(coefficients, [_risk_error])[0]}
+    return {"risk_error": population.means(models, [_risk_error])[0]}
+
+
+def prediction_measures(population: Population, models: Models) -> dict[str, Floats]:
+    """The excess risks and the metrics, and in a population of rows the risk error too."""
+    found = excess_risks(population, models) | metric_values(population, models)
+    return (
+        found if isinstance(population, OnePredictor) else found | risk_errors(population, models)
+    )
 
 
 def _risk_error(truth: Floats, predicted: Floats) -> Floats:
@@ -62,13 +71,13 @@ def _risk_error(truth: Floats, predicted: Floats) -> Floats:
 
 
 def decision_values(
-    population: Population, coefficients: Floats, thresholds: ArrayLike
+    population: Population, models: Models, thresholds: ArrayLike
 ) -> dict[str, Floats]:
     """Sensitivity, specificity, PPV and net benefit, each as an array (models, thresholds)."""
-    shape = len(coefficients), np.size(thresholds)
+    shape = len(models.exist), np.size(thresholds)
     values = {name: np.full(shape, np.nan) for name in DECISION_VALUES}
-    for models, stack in population.predictions(coefficients):
+    for some, stack in population.predictions(models):
         decisions = decide(stack, thresholds)
         for name in DECISION_VALUES:
-            values[name][models] = getattr(decisions, name)
+            values[name][some] = getattr(decisions, name)
     return values

@@ -1,11 +1,14 @@
 """An estimate with its 95% interval, and the intervals for a proportion and for a median."""
 
 import math
-from typing import Any, Literal, NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from noiselevel.numerics.arrays import Z95, Floats
+
+_LARGEST = float(np.finfo(float).max) / 4  # so that a difference of two values is finite
 
 
 class Estimate(NamedTuple):
@@ -27,11 +30,26 @@ def wilson_interval(share: Any, count: Any) -> tuple[Any, Any]:
     return np.clip(low, 0, share), np.clip(high, share, 1)
 
 
-def median_interval(values: Floats, method: Literal["linear", "inverted_cdf"]) -> Estimate:
+def quantiles(values: Floats, shares: Sequence[float]) -> list[float]:
+    """Quantiles by linear interpolation, which unlike NumPy's allow infinite values."""
+    lower, upper = (np.quantile(values, shares, method=way) for way in ("lower", "higher"))
+    between = np.quantile(values.clip(-_LARGEST, _LARGEST), shares)
+    return np.select([np.isinf(lower), np.isinf(upper)], [lower, upper], between).tolist()
+
+
+def median_interval(values: Floats) -> Estimate:
     """The median, with the distribution-free interval between two order statistics.
 
-    Their ranks come from the normal approximation to the binomial. `method` is NumPy's rule for
-    quantiles; `inverted_cdf` does not interpolate, and so allows infinite values.
+    Their ranks come from the normal approximation to the binomial.
     """
     half = min(0.5, Z95 / (2 * math.sqrt(len(values))))
-    return Estimate(*np.quantile(values, [0.5, 0.5 - half, 0.5 + half], method=method).tolist())
+    return Estimate(*quantiles(values, [0.5, 0.5 - half, 0.5 + half]))
+
+
+def median_with_worst(values: Floats, ideal: float) -> Estimate:
+    """The median and its interval, with each missing value ranked as the worst.
+
+    That is at whichever end takes the median further from the ideal.
+    """
+    ends = (np.where(np.isnan(values), end, values) for end in (-math.inf, math.inf))
+    return max(map(median_interval, ends), key=lambda median: abs(median.value - ideal))

@@ -15,7 +15,7 @@ import numpy as np
 
 from noiselevel.numerics.arrays import Floats, Index, Mask, eigenvalues_exceed, systematic_sample
 
-_SINGULAR = 1e-13  # an eigenvalue below this share of the largest is rounding error
+SINGULAR = 1e-13  # an eigenvalue below this share of the largest is rounding error
 _CHUNK = 8192  # points whose temporaries stay in the processor's cache
 _THINNED = 30_000  # points in a subsample that only supplies a starting value; a judgement
 
@@ -67,6 +67,20 @@ class Points(NamedTuple):
             return self
         design = self.designs if self.is_shared else self.design[sets]
         return Points.on_design(design, self.positives[sets], self.negatives[sets])
+
+    @property
+    def has_both_classes(self) -> Mask:
+        return (self.positives.sum(axis=1) > 0) & (self.negatives.sum(axis=1) > 0)
+
+    def only(self, kept: Mask) -> "Points":
+        """The same points, with no weight on those that are not `kept` (r, m)."""
+        return Points(self.design, self.positives * kept, self.negatives * kept)
+
+    def with_terms(self, kept: Mask) -> "Points":
+        """The same points, with only the `kept` (k,) rows of the design."""
+        if kept.all():
+            return self
+        return Points.on_design(self.designs[:, kept], self.positives, self.negatives)
 
     def rescaled(self, centres: Floats, factors: Floats) -> "Points":
         """The same points with each predictor x replaced by (x - centre) · factor."""
@@ -122,20 +136,27 @@ class Points(NamedTuple):
         parts = (np.einsum("rkm,rkm->rm", covariance @ c.design, c.design) for c in self.chunks())
         return np.concatenate(list(parts), axis=1)
 
-    def null_space(self) -> Floats:
-        """Orthonormal columns: directions in which one data set's weighted points do not vary."""
-        gram = np.zeros(self.design.shape[1:2] * 2)
-        # Points count as unit vectors, so that no outlier hides the rest.
+    def cosines(self) -> tuple[Floats, Floats]:
+        """The cosines (r, k, k) between the terms over the points with weight, and their norms.
+
+        Points count as unit vectors, so that no outlier hides the rest.
+        """
+        sets, k, _ = self.design.shape
+        gram = np.zeros((sets, k, k))
         for chunk in self.chunks():
             present = chunk.positives + chunk.negatives > 0
-            gram += chunk.gram(present / np.einsum("rkm,rkm->rm", chunk.design, chunk.design))[0]
-        norm = np.sqrt(np.diag(gram))
+            gram += chunk.gram(present / np.einsum("rkm,rkm->rm", chunk.designs, chunk.designs))
+        norm = np.sqrt(gram.diagonal(0, 1, 2))
         norm[norm == 0] = 1
-        cosines = gram / norm / norm[:, None]
-        if eigenvalues_exceed(cosines, _SINGULAR * len(norm)):  # the largest is at most their count
+        return gram / norm[:, None] / norm[..., None], norm
+
+    def null_space(self) -> Floats:
+        """Orthonormal columns: directions in which one data set's weighted points do not vary."""
+        (cosines,), (norm,) = self.cosines()
+        if eigenvalues_exceed(cosines, SINGULAR * len(norm)):  # the largest is at most their count
             return np.empty((len(norm), 0))
         eigenvalues, eigenvectors = np.linalg.eigh(cosines)
-        null = eigenvectors[:, eigenvalues <= _SINGULAR * eigenvalues[-1]]
+        null = eigenvectors[:, eigenvalues <= SINGULAR * eigenvalues[-1]]
         return np.linalg.qr(null / norm[:, None])[0].astype(float)
 
     def gram(self, weight: Floats) -> Floats:

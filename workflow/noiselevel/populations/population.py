@@ -11,11 +11,14 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from noiselevel.estimators.estimator import Needs
+from noiselevel.estimators.models import Models
 from noiselevel.limits import BLOCK
 from noiselevel.numerics.arrays import Floats, Index
 from noiselevel.numerics.points import Points
 
 _CHUNK_ENTRIES = 2e6  # 16 MB of designs, of which a fit holds several copies
+
+REAL, COMPACT = "real", "compact"
 
 Pointwise = Callable[[Floats, Floats], Floats]  # of the true log odds and the predicted logit
 
@@ -45,7 +48,7 @@ class Sampler(Protocol):
     """Draws samples as weighted points. Each term is divided by the population's scale for it."""
 
     chunk: int  # the number of samples to ask for at a time; it divides BLOCK
-    is_whole: bool  # whether every row is drawn as a point of its own
+    kind: str  # REAL if each row is a point of its own. Only samplers of one kind share samples
 
     def draw(self, rng: np.random.Generator, count: int) -> Points: ...
 
@@ -88,16 +91,13 @@ class Population(Protocol):
     def pilot(self) -> "Population":
         """A population with similar compact samples, whose n is small enough to draw in full."""
 
-    def predictions(self, coefficients: Floats) -> Iterator[tuple[Index, Predictions]]:
-        """Yield fitted models' predictions in stacks, each after its row numbers in the input.
+    def predictions(self, models: Models) -> Iterator[tuple[Index, Predictions]]:
+        """Yield the predictions of the models that exist in stacks, each after their numbers."""
 
-        `coefficients` has a row for each model. Models that are not finite are skipped.
-        """
-
-    def means(self, coefficients: Floats, functions: Sequence[Pointwise]) -> Floats:
+    def means(self, models: Models, functions: Sequence[Pointwise]) -> Floats:
         """The population mean (functions, models) of each function of true and predicted logits.
 
-        A model whose coefficients are not finite gets NaN.
+        A model that does not exist gets NaN.
         """
 
 

@@ -22,7 +22,8 @@ from noiselevel.estimators.user_function import UserFunction, as_rows
 from noiselevel.metrics.definitions import shares_below
 from noiselevel.numerics.arrays import Floats
 from noiselevel.numerics.points import Points
-from noiselevel.populations.population import Population, Sampler, most_real_rows
+from noiselevel.populations.population import REAL, Population, Sampler, most_real_rows
+from noiselevel.simulation.fitting import fit_stack
 
 # Shifts are in standard deviations of an estimate. Compact samples themselves can move a fit by a
 # twentieth of one, so only twice that counts.
@@ -77,7 +78,7 @@ def why_real_rows(estimator: Estimator, population: Population) -> str | None:
     """A sentence on why the estimator needs every row drawn, or None if compact samples do."""
     if estimator.needs not in (*_DECLARED, Needs.UNKNOWN):
         return None
-    if (compact := population.compact_sampler()).is_whole:
+    if (compact := population.compact_sampler()).kind == REAL:
         return None
     if estimator.needs in _DECLARED or not isinstance(estimator, UserFunction):
         return _DECLARED.get(estimator.needs, _DECLARED[Needs.REAL_ROWS])
@@ -100,12 +101,10 @@ def _estimates(estimator: Estimator, population: Population, samples: Points, se
     They are the tested slope, the intercept, the norm of the other slopes, and the tested slope's
     standard error.
     """
-    design = samples.design * np.append(1, population.scales)[:, None]
-    fits = estimator.fit(samples._replace(design=design), np.random.default_rng(seed))
-    tested = 1 + population.tested
-    others = np.hypot.reduce(np.delete(fits.beta, [0, tested], axis=1), axis=1, initial=0)
-    se = np.sqrt(fits.covariance[:, tested, tested])
-    return np.column_stack([fits.beta[:, tested], fits.beta[:, 0], others, se])
+    _, lines, beta, errors = fit_stack(estimator, population, samples, np.random.default_rng(seed))
+    tested = population.tested
+    others = np.hypot.reduce(np.delete(lines, [0, 1 + tested], axis=1), axis=1, initial=0)
+    return np.column_stack([beta[:, 1 + tested], beta[:, 0], others, errors[:, tested]])
 
 
 @np.errstate(over="ignore", invalid="ignore")  # the function may return any finite number

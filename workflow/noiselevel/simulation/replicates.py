@@ -10,25 +10,27 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from noiselevel.estimators.estimator import Estimator, Fits
-from noiselevel.estimators.status import Status
+from noiselevel.estimators.estimator import Estimator
+from noiselevel.estimators.models import Lines, Models
 from noiselevel.limits import BLOCK
 from noiselevel.numerics.arrays import Floats
 from noiselevel.numerics.points import Points
 from noiselevel.populations.population import Population, Sampler
+from noiselevel.simulation.fitting import fit_stack
 from noiselevel.simulation.real_rows import sampler_for
 
 Columns = dict[str, NDArray[Any]]  # each has an entry for every replicate
 Stacks = Iterable[tuple[int, Points]]  # stacks of samples, each with the number of its first
-Judge = Callable[[Floats], Mapping[str, Floats]]  # fitted coefficients in, further columns out
-COEFFICIENTS = "coefficients"  # (r, k + 1), with the intercept first
+Judge = Callable[[Models], Mapping[str, Floats]]  # fitted models in, further columns out
+LINES = "lines"  # (r, k + 1), with the intercept first: the models that predict
+COEFFICIENTS = "coefficients"  # the same, with NaN for a coefficient that is no estimate
 STANDARD_ERRORS = "standard_errors"  # (r, k), of the slopes
 
 
 class Replicates(NamedTuple):
     """A population's replicates numbered from `start` up to `stop`, to be drawn and fitted.
 
-    Estimators that take compact samples share those samples.
+    Estimators that take the same kind of samples share those samples.
     """
 
     population: Population
@@ -47,18 +49,19 @@ class Replicates(NamedTuple):
     def fit(self, estimator: Estimator, *judges: Judge, every_term: bool = False) -> Columns:
         """The columns of replicates.parquet: each replicate's estimates, and the judges' values.
 
-        `every_term` keeps the columns `COEFFICIENTS` and `STANDARD_ERRORS` too.
+        `every_term` keeps the columns `LINES`, `COEFFICIENTS` and `STANDARD_ERRORS` too.
         """
-        samples = self.samples(sampler_for(estimator, self.population))
-        fits = fit_samples(self.population, self.seed, samples, estimator, *judges)
+        sampler = sampler_for(estimator, self.population)
+        fits = fit_samples(self.population, self.seed, self.samples(sampler), estimator, *judges)
+        fits["sample_kind"] = np.full(len(fits["status"]), sampler.kind)
         if not every_term:
-            del fits[COEFFICIENTS], fits[STANDARD_ERRORS]
+            del fits[LINES], fits[COEFFICIENTS], fits[STANDARD_ERRORS]
         return {name: column[: self.stop - self.start] for name, column in fits.items()}
 
 
 def by_term(fits: Columns, terms: Sequence[str]) -> Columns:
     """The fits, with `coefficient_TERM` and `se_TERM` in place of the columns of every term."""
-    columns = dict(fits)
+    columns = {name: values for name, values in fits.items() if name != LINES}
     slopes, errors = columns.pop(COEFFICIENTS)[:, 1:], columns.pop(STANDARD_ERRORS)
     for prefix, values in (("coefficient", slopes), ("se", errors)):
         columns |= {f"{prefix}_{term}": own for term, own in zip(terms, values.T, strict=True)}
@@ -73,44 +76,23 @@ def fit_samples(
     The columns hold the status, the estimates and the judges' values. The seed serves an estimator
     that draws at random.
     """
-    # Far from 0 a steep fit is ill-conditioned, so terms are centred where the estimator allows.
-    scales, centres = population.scales, population.centres
-    factors = np.ones_like(scales)
-    if estimator.in_own_units:
-        factors, centres = scales, np.zeros_like(centres)
-    parts = []
+    parts, tested = [], population.tested
     for first, samples in stacks:
-        samples = samples.rescaled(centres, factors)
-        fits = estimator.fit(samples, population.stream(seed, "estimator", first))
+        rng = population.stream(seed, "estimator", first)
+        status, lines, coefficients, errors = fit_stack(estimator, population, samples, rng)
         columns = {
-            "replicate": first + np.arange(len(fits.status)),
-            "status": fits.status,
+            "replicate": first + np.arange(len(status)),
+            "status": status,
             "positives": samples.positives.sum(axis=1).astype(np.int64),
+            "theta_hat": coefficients[:, 1 + tested],
+            "se_theta": errors[:, tested],
+            "kappa_hat": coefficients[:, 0],
+            LINES: lines,
+            COEFFICIENTS: coefficients,
+            STANDARD_ERRORS: errors,
         }
-        parts.append(
-            columns | _estimates(fits, population.tested, centres, scales / factors, judges)
-        )
+        with np.errstate(over="ignore", invalid="ignore"):  # a user's line may have any numbers
+            for judge in judges:
+                columns |= judge(Lines(lines))
+        parts.append(columns)
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-
-
-@np.errstate(over="ignore", invalid="ignore")  # a user's function may return any number
-def _estimates(
-    fits: Fits, tested: int, centres: Floats, units: Floats, judges: Iterable[Judge]
-) -> Columns:
-    """The estimates in the terms' own units, and the judges' values for the fits that are ok."""
-    intercept = fits.beta[:, 0] - fits.beta[:, 1:] @ centres
-    coefficients = np.column_stack([intercept, fits.beta[:, 1:] / units])
-    errors = np.sqrt(fits.covariance.diagonal(0, 1, 2)[:, 1:]) / units
-    columns = {
-        "theta_hat": coefficients[:, 1 + tested],
-        "se_theta": errors[:, tested],
-        "kappa_hat": intercept,
-        COEFFICIENTS: coefficients,
-        STANDARD_ERRORS: errors,
-    }
-    ok = fits.status == Status.OK
-    for judge in judges:
-        for name, values in judge(coefficients[ok]).items():
-            columns[name] = np.full((len(ok), *values.shape[1:]), np.nan)
-            columns[name][ok] = values
-    return columns

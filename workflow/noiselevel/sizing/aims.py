@@ -2,7 +2,8 @@
 
 Each aim is restated as one or two *conditions* that must hold in a given share of samples, so that
 one search serves them all. For example, the median standard error is at most s exactly when half of
-the samples have one of at most s. A sample with no estimate has NaN, which fails every condition.
+the samples have one of at most s. A sample that gives no value has NaN, which fails every
+condition. A separated sample has a calibration slope, and may have an estimate of the tested term.
 """
 
 import math
@@ -16,7 +17,12 @@ import numpy as np
 
 from noiselevel.metrics.definitions import METRICS
 from noiselevel.metrics.evaluation import ideal_value
-from noiselevel.metrics.intervals import Estimate, median_interval, wilson_interval
+from noiselevel.metrics.intervals import (
+    Estimate,
+    median_interval,
+    median_with_worst,
+    wilson_interval,
+)
 from noiselevel.numerics.arrays import Floats, Mask
 from noiselevel.simulation.replicates import Columns
 from noiselevel.sizing import formulas, riley
@@ -107,7 +113,7 @@ class StandardError(Aim):
         return formulas.rows_for_se(population, self.target)
 
     def estimate(self, fits: Columns) -> Estimate:
-        return _median(fits["se_theta"], missing=math.inf)
+        return median_interval(np.nan_to_num(fits["se_theta"], nan=math.inf, posinf=math.inf))
 
 
 class CalibrationSlope(Aim):
@@ -130,12 +136,7 @@ class CalibrationSlope(Aim):
         return formulas.rows_for_shrinkage(population, self.bounds[0])
 
     def estimate(self, fits: Columns) -> Estimate:
-        """The median calibration slope, with its 95% interval.
-
-        Missing slopes go to whichever end takes the median further from 1.
-        """
-        medians = (_median(fits["calibration_slope"], end) for end in (-math.inf, math.inf))
-        return max(medians, key=lambda median: abs(median.value - 1))
+        return median_with_worst(fits["calibration_slope"], ideal=1)
 
 
 class Assurance(Aim):
@@ -187,8 +188,3 @@ def share(holds: Mask) -> Estimate:
     """The share of samples in which something holds, with Wilson's interval."""
     value = float(holds.mean())
     return Estimate(value, *map(float, wilson_interval(value, len(holds))))
-
-
-def _median(values: Floats, missing: float) -> Estimate:
-    """The median and its interval, with `missing` in place of a sample that has no estimate."""
-    return median_interval(np.where(np.isnan(values), missing, values), "inverted_cdf")

@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from noiselevel.errors import Refusal
-from noiselevel.estimators.status import Status
+from noiselevel.estimators.models import Lines
 from noiselevel.inputs.option_names import option
 from noiselevel.metrics.definitions import METRICS
 from noiselevel.metrics.evaluation import risk_errors
-from noiselevel.simulation.replicates import COEFFICIENTS, Columns
+from noiselevel.simulation.replicates import LINES, Columns
 from noiselevel.sizing import obstacles
 from noiselevel.sizing.aims import (
     USUAL_LEVEL,
@@ -61,9 +61,7 @@ def find_answer(simulation: Simulation, aims: Sequence[Aim], estimator_label: st
             ) from None
     assert findings.found
     n, deciding = findings.n, findings.found.crossing.deciding
-    # An estimator that is always finite loses no sample to separation.
-    separated = min(findings.performance[name].value for name in ("separation", "no_estimate"))
-    separation = driving_separation(simulation, aims, deciding, n, separated)
+    separation = driving_separation(simulation, aims, deciding, n, findings.fits)
     return SampleSize(
         replace(findings, pilot_range=ends, allowance=allowance, separation=separation)
     )
@@ -106,10 +104,9 @@ def describe_size(
         raise obstacles.cannot_describe(simulation, n)
     fits = _new_fits(simulation, aims, n)
     obstacles.require_an_estimate(simulation)
-    fits |= risk_errors(population.at_any_size, fits[COEFFICIENTS])
+    fits |= risk_errors(population.at_any_size, Lines(fits[LINES]))
     findings = _findings(simulation, estimator_label, _with_usual(aims, fits), n, fits)
-    coefficients = fits[COEFFICIENTS][fits["status"] == Status.OK]
-    benefits = list(net_benefits(population, coefficients, thresholds or ()))
+    benefits = list(net_benefits(population, fits[LINES], thresholds or ()))
     simulation.progress.stage = "Down-sampling"
     findings = replace(findings, net_benefits=benefits, downsampled=downsampled(simulation, n))
     for aim in aims:
@@ -131,7 +128,7 @@ def _with_usual(aims: Sequence[Aim], fits: Columns) -> list[Aim]:
     One of those three is left out if some fits succeed but none of them gives it.
     """
     usual = Power(math.nan, USUAL_LEVEL), StandardError(math.nan), CalibrationSlope(math.nan)
-    has_estimates = (fits["status"] == Status.OK).any()
+    has_estimates = np.isfinite(fits["theta_hat"]).any()
     shown = [aim for aim in usual if np.isfinite(fits[aim.column]).any() or not has_estimates]
     return list({aim.name: aim for aim in (*shown, *aims)}.values())
 
@@ -144,6 +141,7 @@ def _findings(
         simulation,
         estimator_label,
         n,
+        fits,
         aims,
         {row.quantity: row for row in performance(simulation, aims, n, fits)},
         {row.quantity: row for row in fitted_model(population, fits)},

@@ -7,11 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from noiselevel.estimators.minimiser import MAXIMUM_LIKELIHOOD
+from noiselevel.estimators.models import Lines
 from noiselevel.estimators.status import Status
 from noiselevel.metrics.definitions import METRICS
 from noiselevel.metrics.evaluation import ideal_value
+from noiselevel.metrics.intervals import quantiles
 from noiselevel.numerics.arrays import Floats, Mask
-from noiselevel.simulation.replicates import Columns
+from noiselevel.simulation.replicates import LINES, Columns
 from noiselevel.sizing.aims import Aim, share
 from noiselevel.sizing.population import AssumedPopulation
 from noiselevel.sizing.safeguards import Coverage, Level, Safeguard, safeguards_for
@@ -56,7 +58,8 @@ def performance(
     # The rows that an estimator keeps can be separated when the whole sample is not.
     yield _chance("separation", (by_likelihood == Status.SEPARATED) | (status == Status.SEPARATED))
     yield _chance("one_class", by_likelihood == Status.ONE_CLASS)
-    yield _chance("no_estimate", status != Status.OK)
+    yield _chance("no_estimate", np.isnan(fits["theta_hat"]))
+    yield _chance("no_model", ~Lines(fits[LINES]).exist)
     guards = {guard.name: guard for guard in safeguards_for(aims)}
     if (given := np.isfinite(fits["se_theta"])).any():
         covers = _chance(Coverage.name, fits[Coverage.column][given] == 1)
@@ -92,10 +95,10 @@ def fitted_model(population: AssumedPopulation, fits: Columns) -> Iterator[Sprea
     if RISK_ERROR in fits:
         shown.append((RISK_ERROR, RISK_ERROR, math.nan))
     for quantity, column, ideal in shown:
-        if len(values := fits[column][np.isfinite(fits[column])]):
+        if len(values := fits[column][~np.isnan(fits[column])]):
             yield Spread(quantity, ideal, *median_and_middle(values))
 
 
 def median_and_middle(values: Floats) -> list[float]:
     """The median, and the ends of the middle 90%."""
-    return np.quantile(values, [0.5, 0.05, 0.95]).tolist()
+    return quantiles(values, [0.5, 0.05, 0.95])

@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from noiselevel.estimators.status import Status
 from noiselevel.metrics.intervals import Estimate
 from noiselevel.numerics.arrays import Z95
 from noiselevel.sizing.aims import Power
@@ -91,7 +90,7 @@ class _Ladder:
             with np.errstate(divide="ignore", invalid="ignore"):
                 statistic = np.nan_to_num(np.abs(fits["theta_hat"]) / fits["se_theta"])
             self._progress[place] = float(np.minimum(statistic, self._aim.critical).mean())
-            failed = float(np.mean(fits["status"] != Status.OK))
+            failed = float(np.mean(np.isnan(fits["theta_hat"])))
             self.rungs[place] = PowerAt(theta, *self._aim.estimate(fits), failed, self._samples)
         return self.rungs[place]
 

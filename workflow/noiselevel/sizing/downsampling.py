@@ -11,13 +11,13 @@ import numpy as np
 
 from noiselevel.estimators.estimator import Estimator
 from noiselevel.estimators.minimiser import MAXIMUM_LIKELIHOOD
-from noiselevel.estimators.rebalancing import Undersampled
-from noiselevel.estimators.status import Status
+from noiselevel.estimators.models import Lines
+from noiselevel.estimators.resampling import Undersampled
 from noiselevel.metrics.evaluation import excess_risks
 from noiselevel.metrics.intervals import Estimate
 from noiselevel.numerics.arrays import Z95, Floats
 from noiselevel.numerics.losses import CROSS_ENTROPY
-from noiselevel.simulation.replicates import COEFFICIENTS, Columns
+from noiselevel.simulation.replicates import LINES, Columns
 from noiselevel.sizing.simulation import Simulation
 
 _RATIOS = (100, 20, 5, 1)  # which add about 1%, 5%, 20% and 100% to a weak effect's variance
@@ -30,7 +30,7 @@ _FEWEST_PAIRS = 10  # of fits, below which a mean loss is mostly chance; a judge
 class Downsampled(NamedTuple):
     """What down-sampling the commoner class to one ratio costs: a row of downsampling.csv.
 
-    Each loss is a mean over the samples that give both fits, with its Monte Carlo interval.
+    Each loss is a mean over the samples in which both fits give it, with its Monte Carlo interval.
     """
 
     ratio: float  # rows of the commoner class for each of the rarer
@@ -80,13 +80,13 @@ def downsampled(simulation: Simulation, n: int) -> list[Downsampled] | None:
 
     def fit(method: Estimator) -> Columns:
         fits = paired.fit(n, samples, "down-sampling", ["auc"], method)
-        return fits | excess_risks(population.at_any_size, fits[COEFFICIENTS])
+        return fits | excess_risks(population.at_any_size, Lines(fits[LINES]))
 
     whole, rows = fit(estimator), []
-    if (ok := whole["status"] == Status.OK).sum() < _FEWEST_PAIRS:
+    if (ok := ~np.isnan(whole["theta_hat"])).sum() < _FEWEST_PAIRS:
         return None
     for ratio, kept in shares.items():
-        part = fit(Undersampled(ratio, True, estimator, drops_events))
+        part = fit(Undersampled(ratio, True, drops_events, estimator=estimator))
         more_loss = part["excess_cross_entropy"] - whole["excess_cross_entropy"]
         rows.append(
             Downsampled(
@@ -98,7 +98,7 @@ def downsampled(simulation: Simulation, n: int) -> list[Downsampled] | None:
                 *_mean(more_loss / population.cross_entropy),
                 *_mean(whole["auc"] - part["auc"]),
                 *_mean((part["theta_hat"] - whole["theta_hat"]) / whole["se_theta"]),
-                float(np.mean(part["status"][ok] != Status.OK)),
+                float(np.mean(np.isnan(part["theta_hat"][ok]))),
                 int(ok.sum()),
             )
         )

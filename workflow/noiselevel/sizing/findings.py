@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from noiselevel.simulation.replicates import Columns
 from noiselevel.sizing.aims import Aim
 from noiselevel.sizing.description import Performance, Spread
 from noiselevel.sizing.detectable import Detectable
@@ -26,6 +27,7 @@ class Findings:
     simulation: Simulation
     estimator_label: str
     n: int
+    fits: Columns  # to samples of that size
     # With a search, these end with a safeguard if one decided it. At a given size, they include
     # the usual ones with no target.
     aims: Sequence[Aim]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from noiselevel.estimators.models import Lines
 from noiselevel.metrics.decisions import least_logits
 from noiselevel.metrics.evaluation import decision_values
 from noiselevel.numerics.arrays import Floats, probabilities
@@ -13,11 +14,13 @@ from noiselevel.populations.one_predictor.nodes import crossings
 from noiselevel.populations.one_predictor.population import OnePredictor
 from noiselevel.populations.one_predictor.product_rule import X_ORDER
 from noiselevel.populations.population import Population
+from noiselevel.populations.weighted_rows.population import SizedRowPopulation
 from noiselevel.sizing.description import median_and_middle
 from noiselevel.sizing.population import AssumedPopulation
 
 _ACROSS_THE_STEP = np.array([-5.0, -2, 0, 2, 5])  # standard deviations of the null predictors' part
 _LOG_PRECISION = -18.0  # tails that hold less than this, against the rarer class, are left out
+_MOST_LOGITS, _FEWEST_MODELS = 2**25, 100  # the first takes about half a second
 
 
 class NetBenefit(NamedTuple):
@@ -35,20 +38,20 @@ class NetBenefit(NamedTuple):
 
 
 def net_benefits(
-    assumed: AssumedPopulation, coefficients: Floats, thresholds: Sequence[float]
+    assumed: AssumedPopulation, fitted: Floats, thresholds: Sequence[float]
 ) -> Iterator[NetBenefit]:
     """Yield the net benefit at each threshold, summarised over the fitted models.
 
-    `coefficients` has a row for each sample that gave an estimate.
+    `fitted` has a line for each sample, which is NaN if the sample gave no model.
     """
     if not thresholds:
         return
     population = assumed.at_any_size
-    lines = np.vstack([population.coefficients, coefficients])
+    lines = np.vstack([population.coefficients, fitted[Lines(fitted).exist]])
     by_threshold = _of_lines(population, lines, np.array(thresholds)).T
     by_threshold[np.abs(by_threshold) < 1e-12 * assumed.rarer_share] = 0  # only rounding error
     for threshold, values in zip(thresholds, by_threshold, strict=True):
-        spread = median_and_middle(values[1:]) if len(coefficients) else [math.nan] * 3
+        spread = median_and_middle(values[1:]) if len(lines) > 1 else [math.nan] * 3
         treat_all = (assumed.prevalence - threshold) / (1 - threshold)
         yield NetBenefit._make([threshold, float(values[0]), *spread, treat_all])
 
@@ -56,7 +59,11 @@ def net_benefits(
 def _of_lines(population: Population, lines: Floats, thresholds: Floats) -> Floats:
     if isinstance(population, OnePredictor):
         return np.column_stack([_by_quadrature(population, lines, t) for t in thresholds])
-    return decision_values(population, lines, thresholds)["net_benefit"]
+    assert isinstance(population, SizedRowPopulation)
+    # A decision can turn on a few rows that the reduction misses, so fewer models meet them all.
+    rows = population.source.rows
+    some = Lines(lines[: max(_MOST_LOGITS // len(rows), _FEWEST_MODELS)])
+    return decision_values(population.judged_on(rows), some, thresholds)["net_benefit"]
 
 
 def _by_quadrature(population: OnePredictor, lines: Floats, threshold: Floats) -> Floats:
@@ -67,7 +74,7 @@ def _by_quadrature(population: OnePredictor, lines: Floats, threshold: Floats) -
     """
     from scipy.special import ndtr  # slow to import, and only needed with thresholds
 
-    model, (on_x, blur) = population.model, population.reduced(lines)
+    model, (on_x, blur) = population.model, population.reduced(Lines(lines))
     offset, slope = on_x[:, 0] - least_logits(threshold), on_x[:, 1]
     blur = np.maximum(blur, 1e-14)
     at_step = crossings(slope / blur, offset / blur, _ACROSS_THE_STEP)

@@ -6,9 +6,9 @@ import numpy as np
 
 from noiselevel.errors import Refusal
 from noiselevel.estimators.estimator import Needs
-from noiselevel.estimators.status import Status
 from noiselevel.estimators.user_function import UserFunction
 from noiselevel.limits import MAX_N
+from noiselevel.metrics.intervals import quantiles
 from noiselevel.report.wording import number, percent
 from noiselevel.simulation.real_rows import without_real_rows
 from noiselevel.simulation.replicates import Columns
@@ -22,7 +22,7 @@ _CLEARLY_BIASED = 5.0  # spreads of the calibration slope between its median and
 
 def out_of_reach(simulation: Simulation, aim: Aim, fits: Columns) -> Refusal:
     """The refusal for an aim that even the largest size fails, given the `fits` at that size."""
-    population, failed = simulation.population, fits["status"] != Status.OK
+    population, failed = simulation.population, np.isnan(fits[aim.column])
     require_an_estimate(simulation)
     said = (
         f"no n up to {number(MAX_N)} gives {aim}. At that size, with "
@@ -36,7 +36,7 @@ def out_of_reach(simulation: Simulation, aim: Aim, fits: Columns) -> Refusal:
             f"with the status {statuses[counts.argmax()]})"
         )
     if aim.column == "calibration_slope":
-        low, median, high = np.nanquantile(fits[aim.column], [0.16, 0.5, 0.84])
+        low, median, high = quantiles(fits[aim.column][~failed], [0.16, 0.5, 0.84])
         if abs(median - 1) > _CLEARLY_BIASED * (high - low) / 2:
             return Refusal(
                 f"{said}. The calibration slope of {simulation.estimator.label} "

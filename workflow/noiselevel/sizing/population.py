@@ -123,12 +123,12 @@ class AssumedPopulation(ABC):
         """The population with its pilot reweighted to this event rate."""
         return self
 
-    def separation_by_term(self, n: int, kept: float) -> dict[str, float] | None:
+    def separation_by_term(self, n: int, kept: float) -> dict[str, float]:
         """The chance that each term alone separates n rows, if the terms are the user's own.
 
         The share `kept` of the non-events is fitted.
         """
-        return None
+        return {}
 
     @property
     def can_predict(self) -> bool:

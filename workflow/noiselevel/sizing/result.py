@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from noiselevel.estimators.status import Status
 from noiselevel.metrics.intervals import Estimate
 from noiselevel.report.notebook import html_summary
 from noiselevel.sizing import grid
@@ -194,7 +193,7 @@ class SampleSize:
         return pd.DataFrame(
             {"aim": aim.name, "n": n, "events": n * self.prevalence, "target": aim.target}
             | aim.estimate(fits)._asdict()
-            | {"no_estimate": np.mean(fits["status"] != Status.OK), "samples": len(fits["status"])}
+            | {"no_estimate": np.mean(np.isnan(fits[aim.column])), "samples": len(fits["status"])}
             for aim in aims
             for n, fits in by_size.items()
         )

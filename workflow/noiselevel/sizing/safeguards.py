@@ -12,8 +12,7 @@ from statistics import NormalDist
 import numpy as np
 
 from noiselevel.errors import Refusal
-from noiselevel.estimators.status import Status
-from noiselevel.metrics.intervals import Estimate
+from noiselevel.metrics.intervals import Estimate, quantiles
 from noiselevel.numerics.arrays import Z95, Floats, Mask
 from noiselevel.report.wording import percent
 from noiselevel.simulation.replicates import Columns
@@ -106,9 +105,9 @@ class SlopeRange(Safeguard):
 
     def shortfall(self, fits: Columns) -> str:
         slopes = fits[self.column]
-        if not len(known := slopes[np.isfinite(slopes)]):
+        if not len(known := slopes[~np.isnan(slopes)]):
             return "no sample gives a calibration slope"
-        low, high = np.quantile(known, [_SHARE_IN_TAIL, 1 - _SHARE_IN_TAIL])
+        low, high = quantiles(known, [_SHARE_IN_TAIL, 1 - _SHARE_IN_TAIL])
         said = f"the middle 90% of slopes is {low:z.2f} to {high:z.2f}"
         if len(known) < len(slopes):
             lacking = percent(1 - len(known) / len(slopes), decimals=1)
@@ -156,7 +155,7 @@ def fits_for(
 
 
 def _require_standard_errors(simulation: Simulation, aims: Sequence[Aim], fits: Columns) -> None:
-    reported = fits["se_theta"][fits["status"] == Status.OK]
+    reported = fits["se_theta"][~np.isnan(fits["theta_hat"])]
     needing = [aim.name for aim in aims if aim.is_asked and aim.column == "se_theta"]
     if needing and len(reported) and np.isnan(reported).all():
         raise Refusal(

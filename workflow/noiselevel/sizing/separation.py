@@ -4,11 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from noiselevel.estimators.estimator import Cost, Estimator
 from noiselevel.estimators.firth.penalised_likelihood import solve_locally
 from noiselevel.estimators.minimiser import Minimiser
-from noiselevel.estimators.rebalancing import Undersampled
+from noiselevel.estimators.resampling import Undersampled
+from noiselevel.estimators.status import Status
 from noiselevel.report.wording import listed, percent
+from noiselevel.simulation.replicates import Columns
 from noiselevel.sizing.aims import Aim
 from noiselevel.sizing.rough_size import RoughSize, rough_size
 from noiselevel.sizing.simulation import Simulation
@@ -30,7 +34,7 @@ class Separation(NamedTuple):
     def __str__(self) -> str:
         said = [
             f"Separation drives this answer: {percent(self.chance, decimals=1)} of such samples "
-            "have no finite estimate."
+            "are separated, so that some coefficient has no finite estimate."
         ]
         named = [f"{term} ({percent(p, decimals=1)})" for term, p in self.rare_terms.items()]
         if named:
@@ -51,25 +55,35 @@ class Separation(NamedTuple):
 
 
 def driving_separation(
-    simulation: Simulation, aims: Sequence[Aim], deciding: Aim, n: int, chance: float
+    simulation: Simulation, aims: Sequence[Aim], deciding: Aim, n: int, fits: Columns
 ) -> Separation | None:
     """Report the rare terms and the size for Firth's fit, if separation drives the answer n.
 
-    `chance` is that of separation at n rows. The result is None if that is under `_DRIVING` of the
-    failures that the deciding aim allows, or if the terms are not the user's own.
+    `fits` are to samples of n rows. The result is None if separation causes under `_DRIVING` of the
+    failures that the deciding aim allows.
     """
-    if chance < _DRIVING * (1 - deciding.chance):
+    if _failing_by_separation(deciding, fits) < _DRIVING * (1 - deciding.chance):
         return None
+    chance = float(np.mean(fits["status"] == Status.SEPARATED))
     population, estimator, kept = simulation.population, simulation.estimator, 1.0
     by_firth: Estimator = _FIRTH
     if isinstance(estimator, Undersampled):  # a case-control design, which Firth's fit must share
         by_firth = replace(estimator, estimator=_FIRTH)
         kept = min(estimator.ratio * population.prevalence / (1 - population.prevalence), 1)
-    if (alone := population.separation_by_term(n, kept)) is None:
-        return None
+    alone = population.separation_by_term(n, kept)
     rare = sorted((t for t in alone if alone[t] >= _WORTH_NAMING * chance), key=lambda t: -alone[t])
     simulation.progress.stage = "Trying Firth's fit"
     firth = rough_size(simulation.varied(estimator=by_firth), aims, n / 2)
     is_from_pilot = population.pilot_auc is not None or population.is_effect_estimated
     rare_terms = {term: alone[term] for term in rare}
     return Separation(chance, rare_terms, firth, is_from_pilot, by_firth is not _FIRTH)
+
+
+def _failing_by_separation(aim: Aim, fits: Columns) -> float:
+    """The share of samples that separation makes fail the aim, beyond those that fail anyway."""
+    separated = fits["status"] == Status.SEPARATED
+    if not separated.any() or aim.column not in fits:
+        return 0
+    holds = np.array(aim.conditions(fits), float)
+    otherwise = holds[:, ~separated].mean(axis=1) if not separated.all() else 1
+    return float(separated.mean() * np.max(otherwise - holds[:, separated].mean(axis=1)))

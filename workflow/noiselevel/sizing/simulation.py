@@ -14,7 +14,7 @@ from noiselevel.estimators.estimator import Estimator
 from noiselevel.estimators.status import Status
 from noiselevel.metrics.evaluation import metric_values
 from noiselevel.numerics.arrays import Floats
-from noiselevel.populations.population import Population, Sampler, most_real_rows
+from noiselevel.populations.population import REAL, Population, Sampler, most_real_rows
 from noiselevel.simulation.real_rows import why_real_rows
 from noiselevel.simulation.replicates import Columns, Stacks, fit_samples
 from noiselevel.sizing.population import AssumedPopulation, Sampling
@@ -119,7 +119,7 @@ class Simulation:
 
         def with_scores(stacks: Stacks) -> Stacks:
             for first, points in stacks:
-                scores.append(self._sampling(n).scores(points, self._sampler(n).is_whole))
+                scores.append(self._sampling(n).scores(points, self._sampler(n).kind == REAL))
                 yield first, points
                 self.progress.advance(n, len(points.positives))
 

@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
+
 from noiselevel.inputs.option_names import option
 from noiselevel.metrics.definitions import AUC, METRICS
 from noiselevel.report.terminal import aligned, prose
@@ -115,15 +117,16 @@ def _performance(findings: Findings) -> str:
         value, low, high = (achieved(aim, part) for part in (row.value, row.low, row.high))
         if isinstance(aim, Power) and not findings.found:
             label = f"power for {simulation.population.term} as assumed, at level {aim.alpha:g}"
-        if failed.value and not aim.is_chance:
-            label += ", with no estimate as the worst"
+        if not aim.is_chance and np.isnan(findings.fits[aim.column]).any():
+            label += ", with none as the worst"
         rows.append([label, f"{value} ({low} to {high})"])
     at_most = ", at most" if simulation.overstates_separation(findings.n) else ""
     rows.append([f"chance of separation{at_most}", _chance(separation)])
     if one_class.value:
         rows.append(["chance of one class only", _chance(one_class)])
     if failed.value != separation.value:
-        rows.append([f"chance of no estimate{at_most}", _chance(failed)])
+        term = simulation.population.term
+        rows.append([f"chance of no estimate for {term}{at_most}", _chance(failed)])
     if covers := table.get(Coverage.name):
         if_any = ", if there is one" if covers.samples < failed.samples else ""
         rows.append([Coverage.label + if_any, _chance(covers)])
@@ -144,8 +147,8 @@ def _chance(row: Performance) -> str:
 def _fitted_models(findings: Findings) -> str:
     if not findings.model:
         return ""
-    population, typical = findings.simulation.population, findings.model["log_odds_ratio"]
-    scale = abs(population.theta) or (typical.high - typical.low) / 2
+    population, typical = findings.simulation.population, findings.model.get("log_odds_ratio")
+    scale = abs(population.theta) or ((typical.high - typical.low) / 2 if typical else 1)
     looks: dict[str, tuple[str, Callable[[float], str]]] = {
         "log_odds_ratio": (f"odds ratio of {population.term}", partial(odds_ratio, scale=scale)),
         "se": ("standard error of its log", number),
@@ -153,15 +156,20 @@ def _fitted_models(findings: Findings) -> str:
     }
     for name, metric in METRICS.items():
         label = f"true {metric.label}" if metric is AUC else metric.label
-        looks[name] = label, f"{{:z.{metric.decimals}f}}".format
+        looks[name] = label, metric.show
     rows = [["", "ideal", "median", "middle 90%"]]
     for row in findings.model.values():
         label, show = looks[row.quantity]
         ideal = "" if math.isnan(row.ideal) else show(row.ideal)
         rows.append([label, ideal, show(row.median), f"{show(row.low)} to {show(row.high)}"])
-    failed = findings.performance["no_estimate"].value
-    which = f", in the {percent(1 - failed)} of samples that give one" if failed else ""
-    return "\n".join([f"The fitted model{which}:", aligned(rows)])
+    with_estimate, with_model = (
+        1 - findings.performance[lacking].value for lacking in ("no_estimate", "no_model")
+    )
+    which = f", in the {percent(with_model)} of samples that give one" if with_model < 1 else ""
+    lines = [f"The fitted model{which}:", aligned(rows)]
+    if 0 < with_estimate < with_model:
+        lines.append(f"The odds ratio rests on the {percent(with_estimate)} that estimate it.")
+    return "\n".join(lines)
 
 
 def _comparison(findings: Findings) -> str:
@@ -186,6 +194,7 @@ def _assumptions(findings: Findings) -> str:
     return prose(
         simulation.population.assumptions,
         f"The estimator is {findings.estimator_label}, with no selection of predictors.",
-        f"A sample with no estimate counts against {'the aim' if findings.found else 'any aim'}.",
+        "A separated sample is judged by its predictions and its finite coefficients.",
+        f"A sample with no value counts against {'the aim' if findings.found else 'any aim'}.",
         f"{reason}, so every row was drawn." if reason else "",
     )

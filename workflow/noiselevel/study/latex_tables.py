@@ -13,7 +13,7 @@ from noiselevel.report.wording import counted, measured, percent, size
 from noiselevel.study.outputs import POPULATION_KEY
 from noiselevel.study.population_names import population_name, sample_size
 from noiselevel.study.scenario import KEY
-from noiselevel.study.tables import Tables, describe
+from noiselevel.study.tables import ESTIMATES, MODELS, Tables, describe, resting
 
 _CASE = [column for column in KEY if column != "scaling"]
 _NONE = "none"
@@ -29,7 +29,7 @@ def performance(tables: Tables) -> str:
         return [
             fits["scaling"],
             estimator_label(fits["estimator"]),
-            percent(fits["share_ok"]),
+            percent(fits[ESTIMATES]),
             *measures,
             or_none(fits["coverage"], percent),
         ]
@@ -58,7 +58,7 @@ def population_performance(tables: Tables) -> str:
 
     def row(fits: Any, decimals: dict[str, int]) -> list[str]:
         cells = (_cell(fits, name, places) for name, places in decimals.items())
-        return [estimator_label(fits["estimator"]), percent(fits["share_ok"]), *cells]
+        return [estimator_label(fits["estimator"]), percent(fits[MODELS]), *cells]
 
     rows = tables["performance"]
     groups: list[list[TableRow]] = []
@@ -73,13 +73,14 @@ def population_performance(tables: Tables) -> str:
         f"The fitted models in the population, from {counted(rows['replicates'].iloc[0], 'sample')}"
         " of each size n. The calibration intercept and slope are medians, and the AUC and the "
         "risk error (the mean absolute difference from the true risks) are means. All are over the "
-        "samples that gave an estimate, and ± gives a Monte Carlo standard error."
+        "samples that gave a model, separated ones included, and one that gave none ranks as the "
+        "worst in a median. ± gives a Monte Carlo standard error."
     )
-    if (rows["replicates_ok"] < 2).any():
-        caption += f" An entry is {_NONE} where there are fewer than two estimates."
+    if rows[[*_DECIMALS, "risk_error"]].isna().any(axis=None):
+        caption += f" An entry is {_NONE} where too few samples gave a model."
     header = [
         ["", "", "Calibration", "Calibration", "", ""],
-        ["Estimator", "Estimates", "intercept", "slope", "AUC", "Risk error"],
+        ["Estimator", "Models", "intercept", "slope", "AUC", "Risk error"],
     ]
     return table("performance", caption, "lrrrrr", header, groups)
 
@@ -95,7 +96,7 @@ def _cell(fits: Any, name: str, decimals: int) -> str:
 
 def _gaps(rows: pd.DataFrame) -> str:
     """The sentence that explains the table's empty cells, if it has any."""
-    enough = rows["replicates_ok"] >= 2
+    enough = resting(rows, ESTIMATES) >= 2
     reasons = {
         "there are fewer than two estimates": ~enough,
         "the estimator's limit is not known": enough & rows["target"].isna(),

@@ -5,23 +5,27 @@ from collections.abc import Callable
 
 import numpy as np
 
+from noiselevel.estimators.models import Lines
 from noiselevel.estimators.status import FIT_STATUSES, Status
 from noiselevel.metrics.definitions import METRICS
-from noiselevel.metrics.evaluation import ideal_value
-from noiselevel.metrics.intervals import median_interval
+from noiselevel.metrics.evaluation import ideal_value, prediction_measures
+from noiselevel.metrics.intervals import Estimate, median_interval, median_with_worst
 from noiselevel.numerics.arrays import LN10, Z95, Floats, plain
 from noiselevel.numerics.losses import LOSSES, Loss
 from noiselevel.populations.links import LOGIT
 from noiselevel.populations.one_predictor.best_line import best_line, log_se_theta
 from noiselevel.populations.one_predictor.model import Model
 from noiselevel.populations.one_predictor.population import OnePredictor
-from noiselevel.populations.population import Population
+from noiselevel.populations.population import Population, Predictions
 from noiselevel.populations.weighted_rows.population import SizedRowPopulation
 from noiselevel.simulation.replicates import Columns
 from noiselevel.study.population_values import asymptotic_se
+from noiselevel.study.row_errors import row_errors
 from noiselevel.study.scenario import Row
 
 Measure = tuple[float, float]  # a value and its Monte Carlo standard error
+# Fits that are judged on all of the rows. For a stated population they take half a second.
+_CHECKED = 16
 _LARGEST_EXPONENT = 200  # of 2; the error of a mean square needs fourth powers to fit in a double
 
 
@@ -45,16 +49,28 @@ def _deviation(values: Floats) -> Measure:
 
 
 def _median(values: Floats) -> Measure:
-    """The median and its standard error, which is read off the width of its 95% interval."""
-    median, low, high = median_interval(values, "linear")
-    return median, (high - low) / (2 * Z95)
+    return _with_error(median_interval(values))
 
 
-def _without_overflow(measure: Callable[[Floats], Measure], values: Floats) -> Measure:
-    """Apply a performance measure to values that may be huge, without overflow.
+def _median_of_all(values: Floats, ideal: float) -> Measure:
+    """The median over every sample. It is missing if half of them have no value."""
+    if len(values) < 2 or np.isnan(values).mean() >= 0.5:
+        return math.nan, math.nan
+    return _with_error(median_with_worst(values, ideal))
+
+
+def _with_error(median: Estimate) -> Measure:
+    """A median and its standard error, which is read off the width of its 95% interval."""
+    return median.value, (median.high - median.low) / (2 * Z95)
+
+
+def _measured(measure: Callable[[Floats], Measure], values: Floats) -> Measure:
+    """Apply a performance measure to two or more values, which may be huge, without overflow.
 
     They are measured in a larger unit, which is a power of 2 and so changes no digit.
     """
+    if len(values) < 2:
+        return math.nan, math.nan
     largest = np.max(np.abs(values), initial=0, where=np.isfinite(values))
     unit = 2.0 ** max(math.frexp(largest)[1] - _LARGEST_EXPONENT, 0)
     with np.errstate(invalid="ignore"):  # infinite values have no spread
@@ -71,15 +87,27 @@ def performance(model: Model, loss: Loss | None, fits: Columns) -> Row:
     return _row(OnePredictor(model), _target(model, loss), plain(log_se / LN10), fits)
 
 
-def population_performance(population: SizedRowPopulation, loss: Loss | None, fits: Columns) -> Row:
+def population_performance(
+    population: SizedRowPopulation, loss: Loss | None, fits: Columns, lines: Floats
+) -> Row:
     """One row of performance.csv, from an estimator's fits to samples of a user's population.
 
-    Errors are measured from the true coefficient of the tested term.
+    Errors are measured from the true coefficient of the tested term. `lines` are the first fits'
+    models, which show how much error the population's rows add to each prediction measure.
     """
     target = float(population.coefficients[1 + population.tested])
     se = asymptotic_se(population.source, population.n, loss)
     row = _row(population, target, se, fits, "risk_error")
     del row["auc_at_truth"]  # it is among the leading columns
+    rows = population.source.rows  # whose true risks need not follow the best logistic model
+    for name in (name for name in METRICS if f"{name}_at_truth" in row):
+        row[f"{name}_at_truth"] = METRICS[name].compute(Predictions(rows.logit, *rows.outcomes))
+    checked = lines[Lines(lines).exist][:_CHECKED]
+    for name, check in row_errors(prediction_measures, population, checked).items():
+        if len(shifts := check.shifts[~np.isnan(check.shifts)]):
+            for column, shift in ((name, shifts.mean()), (f"median_{name}", np.median(shifts))):
+                mcse = f"{column}_mcse"
+                row[mcse] = math.hypot(row[mcse], shift, float(check.of_all_rows))
     return row
 
 
@@ -88,28 +116,33 @@ def _row(
 ) -> Row:
     """The performance measures of some fits, each with its Monte Carlo standard error.
 
-    The statuses' shares are of all replicates, and every other measure is over the fits with the
-    status ok. Errors are from `target`. `further` names more columns of `fits` to summarise.
+    The measures of θ are over the samples in which it has an estimate, with errors from `target`.
+    The prediction measures, with the `further` columns of `fits`, cover every sample with a model.
     """
-    ok = fits["status"] == Status.OK
-    error, se = fits["theta_hat"][ok] - target, fits["se_theta"][ok]
-    conditional = {
+    status, is_estimate = fits["status"], ~np.isnan(fits["theta_hat"])
+    estimates, se = fits["theta_hat"][is_estimate], fits["se_theta"][is_estimate]
+    error, has_se = estimates - target, ~np.isnan(se)
+    measured = {
         "bias": (_mean, error),
-        "empirical_se": (_deviation, fits["theta_hat"][ok]),
-        "model_se": (_root_mean_square, se),
+        "empirical_se": (_deviation, estimates),
+        "model_se": (_root_mean_square, se[has_se]),
         "rmse": (_root_mean_square, error),
-        "coverage": (_share, np.heaviside(Z95 * se - np.abs(error), 1)),
+        "coverage": (_share, np.heaviside(Z95 * se - np.abs(error), 1)[has_se]),
         "median_bias": (_median, error),
         "median_absolute_error": (_median, np.abs(error)),
-        "median_model_se": (_median, se),
+        "median_model_se": (_median, se[has_se]),
     }
+    measures = {f"share_{name}": _share(status == name) for name in FIT_STATUSES}
+    measures |= {name: _measured(*parts) for name, parts in measured.items()}
     for name in (*(f"excess_{name}" for name in LOSSES), *METRICS, *further):
-        conditional |= {name: (_mean, fits[name][ok]), f"median_{name}": (_median, fits[name][ok])}
-    measures = {f"share_{status}": _share(fits["status"] == status) for status in FIT_STATUSES} | {
-        name: _without_overflow(measure, values) if ok.sum() > 1 else (math.nan, math.nan)
-        for name, (measure, values) in conditional.items()
-    }
-    row: Row = {"replicates": len(ok), "replicates_ok": int(ok.sum())}
+        values, is_loss = fits[name], name not in METRICS
+        # An infinite loss belongs in its mean, but a constant logit's slope is only a rank.
+        measures[name] = _measured(
+            _mean, values[~np.isnan(values) if is_loss else np.isfinite(values)]
+        )
+        ideal = 0 if is_loss else ideal_value(population, name)
+        measures[f"median_{name}"] = _median_of_all(values, ideal)
+    row: Row = {"replicates": len(status), "replicates_ok": int(np.sum(status == Status.OK))}
     for name, (value, mcse) in measures.items():
         row |= {name: value, f"{name}_mcse": mcse}
     varying = [name for name, metric in METRICS.items() if metric.ideal is None]
@@ -117,6 +150,8 @@ def _row(
         "asymptotic_se": large_sample_se,
         "target": target,
         **{f"{name}_at_truth": ideal_value(population, name) for name in varying},
+        "estimate_share": float(is_estimate.mean()),
+        "model_share": float(np.mean(~np.isnan(fits["excess_squared_error"]))),
     }
 
 

@@ -11,6 +11,8 @@ from noiselevel.study.scenario import KEY
 
 Tables = dict[str, pd.DataFrame]
 MODEL = [*KEY, "n"]  # the columns that identify a model
+# The shares of samples that the measures of θ, and the measures of predictions, rest on.
+ESTIMATES, MODELS = "estimate_share", "model_share"
 _NAMES = ("scaling", "distribution", "estimator", "population", "term", "test")
 # A term that a spreadsheet would run as a formula was written with an apostrophe before it.
 _ESCAPED = dict.fromkeys(("term", "test"), r"^'([=+\-@])")
@@ -26,7 +28,7 @@ _FORMS = {
 
 def read_tables(paths: Iterable[Path]) -> Tables:
     """The tables by file name. A scaling or estimator that is named NA or true stays text."""
-    return {
+    tables = {
         path.stem: pd.read_csv(
             path,
             dtype=dict.fromkeys(_NAMES, str),
@@ -36,6 +38,15 @@ def read_tables(paths: Iterable[Path]) -> Tables:
         ).replace(_ESCAPED, r"\1", regex=True)
         for path in paths
     }
+    # In a table that was stored by 0.3.0 or earlier, every measure rests on the fits that are ok.
+    if (fits := tables.get("performance")) is not None and ESTIMATES not in fits:
+        tables["performance"] = fits.assign(**dict.fromkeys((ESTIMATES, MODELS), fits["share_ok"]))
+    return tables
+
+
+def resting(fits: Any, share: str) -> Any:
+    """The number of samples that a share stands for, in rows of performance.csv or in one row."""
+    return round(fits[share] * fits["replicates"])
 
 
 def only(tables: Tables, **values: object) -> Tables:

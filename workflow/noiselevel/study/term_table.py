@@ -1,10 +1,9 @@
-"""terms.csv: how well each term's coefficient is estimated, over the replicates that are ok."""
+"""terms.csv: how well each term's coefficient is estimated, and how often it has an estimate."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from noiselevel.estimators.status import Status
 from noiselevel.numerics.arrays import Z95
 from noiselevel.populations.weighted_rows.population import RowPopulation
 from noiselevel.simulation.replicates import COEFFICIENTS, STANDARD_ERRORS, Columns
@@ -15,7 +14,8 @@ from noiselevel.study.scenario import Row
 class TermTable:
     """Gathers each term's bias, RMSE, coverage and power over one estimator's fits at one n.
 
-    Coverage and power are those of Wald's 95% interval.
+    Coverage and power are those of Wald's 95% interval. Power is over all of the samples, since a
+    term with no estimate is not found. The others are over those in which the term has one.
     """
 
     def __init__(self, population: RowPopulation) -> None:
@@ -23,21 +23,24 @@ class TermTable:
         self._errors, self._squares, self._covered, self._rejected = (
             RunningMeans(len(self._terms)) for _ in range(4)
         )
+        self._samples = 0
 
     @np.errstate(over="ignore", invalid="ignore")  # a user's function may return any number
     def add(self, fits: Columns) -> None:
-        ok = fits["status"] == Status.OK
-        slopes, margins = fits[COEFFICIENTS][ok, 1:], Z95 * fits[STANDARD_ERRORS][ok]
+        slopes, margins = fits[COEFFICIENTS][:, 1:], Z95 * fits[STANDARD_ERRORS]
+        self._samples += len(slopes)
         errors = slopes - self._targets
         self._errors.add(errors)
         self._squares.add(errors**2)
         self._covered.add(np.heaviside(margins - np.abs(errors), 1))
-        self._rejected.add(np.heaviside(np.abs(slopes) - margins, 0))
+        self._rejected.add((np.abs(slopes) > margins).astype(float))
 
     def rows(self) -> Iterator[Row]:
         rmse = np.sqrt(self._squares.mean)
         with np.errstate(invalid="ignore"):  # infinite values have no spread
             rmse_mcse = self._squares.mcse / np.where(rmse == 0, 1, 2 * rmse)
+        # An estimator with no standard errors has no test, and so no power.
+        tests = np.where((self._covered.count > 0) | (self._errors.count == 0), 1, np.nan)
         columns = {
             "target": self._targets,
             "bias": self._errors.mean,
@@ -46,8 +49,9 @@ class TermTable:
             "rmse_mcse": rmse_mcse,
             "coverage": self._covered.mean,
             "coverage_mcse": self._covered.mcse_of_share,
-            "power": self._rejected.mean,
-            "power_mcse": self._rejected.mcse_of_share,
+            "power": tests * self._rejected.mean,
+            "power_mcse": tests * self._rejected.mcse_of_share,
+            "estimate_share": self._errors.count / self._samples,
         }
         for place, term in enumerate(self._terms):
             yield {"term": term} | {name: float(values[place]) for name, values in columns.items()}

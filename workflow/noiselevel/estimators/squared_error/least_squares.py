@@ -68,7 +68,7 @@ def _searches(points: Points, starts: Starts, bar: Floats | None = None) -> tupl
 def _search_one_predictor(points: Points, mle: Floats) -> tuple[Descent, Mask]:
     """Each data set's best line, and whether a step function is at least as good.
 
-    Where a step function is, the result holds the step's squared error in place of the line's.
+    Where a step function is, the result holds the step's squared error and a line that is near it.
     """
     steps = StepFunctions(points)
     smoothed, values = steps.smoothed()
@@ -83,7 +83,7 @@ def _search_one_predictor(points: Points, mle: Floats) -> tuple[Descent, Mask]:
     best, _ = _searches(points, Starts.joined(parts), steps.least)
     is_step = steps.least <= best.value + TIE * np.abs(best.value)
     _resume(points, best, ~best.converged & ~is_step)
-    best.value[is_step] = steps.least[is_step]
+    best.value[is_step], best.beta[is_step] = steps.least[is_step], steps.best_lines(is_step)
     return best, is_step
 
 

@@ -6,7 +6,8 @@ predicting 1 for a group costs its negatives less its positives, and predicting 
 
 import numpy as np
 
-from noiselevel.numerics.arrays import Floats, Mask
+from noiselevel.estimators.divergence import LAST_LOSS
+from noiselevel.numerics.arrays import Floats, Index, Mask
 from noiselevel.numerics.points import Points
 
 # These constants are judgements. benchmarks/fits.py counts the global minima that are missed.
@@ -20,14 +21,28 @@ class StepFunctions:
 
     def __init__(self, points: Points) -> None:
         ordered = _in_order(points)
-        self._x, positives, negatives = ordered
+        self._x, positives, negatives = self._ordered = ordered
         # The weight of one observation, so that scaling all weights changes nothing.
         self.unit = np.min(positives, axis=1, where=positives > 0, initial=np.inf)
         self._count = np.cumsum(positives + negatives, axis=1) / self.unit[:, None]
-        falling, least_falling = _falling_steps(ordered)
-        rising, least_rising = _falling_steps(ordered[..., ::-1])
+        falling, least_falling, at_falling = _falling_steps(ordered)
+        rising, least_rising, at_rising = _falling_steps(ordered[..., ::-1])
         self._values = np.concatenate([falling, rising[:, ::-1]], axis=1)  # a column for each gap
         self.least = np.minimum(least_falling, least_rising)
+        self._rises = least_rising < least_falling
+        self._through = np.where(self._rises, self._x.shape[1] - 1 - at_rising, at_falling)
+
+    def best_lines(self, sets: Mask) -> Floats:
+        """Lines just steep enough to predict within 1e-8 of the best step, at every point."""
+        x, positives, negatives = self._ordered[:, sets]
+        through = np.take_along_axis(x, self._through[sets, None], axis=1)
+        events, others = (np.sum(own, axis=1, where=x == through) for own in (positives, negatives))
+        sure, sign = -np.log(LAST_LOSS), np.where(self._rises[sets], 1, -1)
+        logit = np.clip(np.log(events / others), -sure, sure)
+        up = sign[:, None] * (x - through)
+        above, below = (np.min(way, axis=1, where=way > 0, initial=np.inf) for way in (up, -up))
+        slope = sign * np.maximum((sure - logit) / above, (sure + logit) / below)
+        return np.column_stack([logit - slope * through[:, 0], slope])
 
     def smoothed(self) -> tuple[Floats, Floats]:
         """Starting lines of several slopes through the best steps, and the steps' errors."""
@@ -59,11 +74,11 @@ def _in_order(points: Points) -> Floats:
     return np.array([np.take_along_axis(part, order, axis=1) for part in parts])
 
 
-def _falling_steps(ordered: Floats) -> tuple[Floats, Floats]:
+def _falling_steps(ordered: Floats) -> tuple[Floats, Floats, Index]:
     """The squared error of predicting 1 below each gap between sorted x values, and 0 above it.
 
-    Also returns the least error of any falling step. Both omit the positives' total weight. A gap
-    that is not a local minimum gets infinity.
+    Also returns the least error of any falling step, and the point that this step passes through.
+    Errors omit the positives' total weight. A gap that is not a local minimum gets infinity.
     """
     x, positives, negatives = ordered
     ends_tie = np.ones(x.shape, bool)
@@ -77,11 +92,12 @@ def _falling_steps(ordered: Floats) -> tuple[Floats, Floats]:
     # Counted from before that point, its gain keeps its digits among 1e15 negatives.
     with np.errstate(invalid="ignore"):
         on_point = before_point - tied_positives**2 / (tied_positives + tied_negatives)
-    least = np.min(on_point, axis=1, where=ends_tie & np.isfinite(on_point), initial=0)
+    on_point[~(ends_tie & np.isfinite(on_point))] = np.inf
 
     follows_positive = ends_tie[:, :-1] & (tied_positives[:, :-1] > 0)
     may_precede_negative = (negatives[:, 1:] > 0) | ~ends_tie[:, 1:]
-    return np.where(follows_positive & may_precede_negative, after_point[:, :-1], np.inf), least
+    gaps = np.where(follows_positive & may_precede_negative, after_point[:, :-1], np.inf)
+    return gaps, on_point.min(axis=1, initial=0), on_point.argmin(axis=1)
 
 
 def _running_totals(weight: Floats, ends_tie: Mask) -> tuple[Floats, Floats]:

@@ -16,7 +16,7 @@ from noiselevel.data.terms import Term
 from noiselevel.estimators.firth.penalised_likelihood import pseudo_observations
 from noiselevel.estimators.profile_likelihood import ProfileLikelihood
 from noiselevel.estimators.registry import ESTIMATORS, maximises_likelihood
-from noiselevel.estimators.separation import estimable, with_terms
+from noiselevel.estimators.separation import estimable
 from noiselevel.estimators.status import Status
 from noiselevel.measurement.inference import wald
 from noiselevel.measurement.inference.fits import Fitted, diverging, minimises_loss
@@ -31,7 +31,7 @@ def sandwich(design: Design, fitted: Fitted, rows: Mask | bool = True) -> Floats
     """A fit's design-based covariance, or the part of it that the given rows contribute."""
     fits, kept, cases = fitted.fits, estimable(fitted.points), design.cases
     loss = fitted.method.loss or CROSS_ENTROPY
-    points, beta = with_terms(fitted.points, kept), fits.beta[:, kept]
+    points, beta = fitted.points.with_terms(kept), fits.line[:, kept]
     logit, y = points.logit(beta), cases.y[None].astype(float)
     counted = rows & (points.positives + points.negatives > 0)
     meat = cases.covariance_of_sum(points.design[0] * (loss.terms(logit, y, 1 - y).first * counted))
@@ -39,7 +39,7 @@ def sandwich(design: Design, fitted: Fitted, rows: Mask | bool = True) -> Floats
         size = cases.count.sum()
         meat *= (size - 1) / max(size - kept.sum(), 1)
     if _is_firth(fitted):  # or else a level with no events would seem to have no variance
-        half = pseudo_observations(fitted.points, fits.beta, fits.covariance)
+        half = pseudo_observations(fitted.points, fits.line, fits.covariance)
         q, not_q = probabilities(logit)
         as_event, as_non_event = (np.any(rows & side) for side in (cases.y, ~cases.y))
         meat += points.gram(half * (as_event * not_q**2 + as_non_event * q**2))[0]
@@ -88,7 +88,7 @@ def coefficient_table(design: Design, fitted: Fitted) -> pd.DataFrame:
     joint = np.full(len(tested), np.nan)
     if status == Status.OK and maximises_likelihood(fitted.method) and design.cases.is_simple:
         kept = estimable(fitted.points)
-        points, contrasts = with_terms(fitted.points, kept), design.to_units[:, kept]
+        points, contrasts = fitted.points.with_terms(kept), design.to_units[:, kept]
         profile = ProfileLikelihood(points, fitted.beta[kept], penalised=_is_firth(fitted))
         low[~infinite], high[~infinite], p_value[~infinite] = profile.each(contrasts[~infinite])
         joint = profile.jointly([contrasts[rows] for rows in tested])

@@ -15,13 +15,7 @@ from noiselevel.errors import Refusal
 from noiselevel.estimators.estimator import Estimator, Fits
 from noiselevel.estimators.minimiser import MAXIMUM_LIKELIHOOD, Minimiser
 from noiselevel.estimators.registry import build_estimator, entry_names
-from noiselevel.estimators.separation import (
-    estimable,
-    needed_terms,
-    overlapping,
-    short_descent,
-    with_terms,
-)
+from noiselevel.estimators.separation import estimable, needed_terms, overlapping, short_descent
 from noiselevel.estimators.status import Status
 from noiselevel.measurement.inference.shrinkage import unit_variance
 from noiselevel.numerics.arrays import Floats, Mask, invert_definite
@@ -41,7 +35,7 @@ class Fitted(NamedTuple):
 
     @property
     def beta(self) -> Floats:
-        return self.fits.beta[0]
+        return self.fits.line[0]
 
     @property
     def ok(self) -> bool:
@@ -57,7 +51,8 @@ def fit_likelihood(design: Design) -> Fitted:
     if not trial.converged[0]:
         return fit_table(design, name, None)
     covariance = invert_definite(trial.hessian)[0]
-    fits = Fits.blank(points)._replace(beta=trial.beta, covariance=covariance)
+    fits = Fits.blank(points)._replace(line=trial.beta, covariance=covariance)
+    fits.estimated[:] = True
     return Fitted(name, MAXIMUM_LIKELIHOOD, fits, points, separated=False)
 
 
@@ -74,7 +69,7 @@ def fit_table(design: Design, entry: object, overlap: Points | None) -> Fitted:
     if method.in_own_units:
         points = _in_own_units(design)
     try:
-        fits = method.fit(points, np.random.default_rng(_SEED))
+        fits = method.fit(points, np.random.default_rng(_SEED)).all_or_nothing()
     except Refusal as reason:
         raise TableError(f"the estimator {name} cannot fit this table: {reason}") from None
     return Fitted(name, method, fits, points, separated=False)
@@ -97,9 +92,7 @@ def _in_own_units(design: Design) -> Points:
 def _fit_part(points: Points, estimator: Estimator) -> Fits:
     """A fit in which a term that these points cannot determine gets the coefficient 0."""
     kept = estimable(points)
-    fits = estimator.fit(with_terms(points, kept))
-    widen = np.eye(len(kept))[kept]
-    return fits._replace(beta=fits.beta @ widen, covariance=widen.T @ fits.covariance @ widen)
+    return estimator.fit(points.with_terms(kept)).all_or_nothing().widened(kept)
 
 
 def diverging(design: Design, overlap: Points) -> Mask:

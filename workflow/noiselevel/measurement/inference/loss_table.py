@@ -56,5 +56,5 @@ def _risk(cases: Cases, loss: Loss, fitted: Fitted) -> float:
         return 0.0
     if fitted.fits.status[0] != Status.OK:
         return math.nan
-    risk = np.exp(log_sample_risk(fitted.points, fitted.fits.beta, loss)[0])
+    risk = np.exp(log_sample_risk(fitted.points, fitted.fits.line, loss)[0])
     return float(risk * counted / cases.mass.sum())

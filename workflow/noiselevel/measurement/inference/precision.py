@@ -25,7 +25,7 @@ def precision_table(
     It also has the efficiency of squared error: as the main fit `fitted` implies it, and as
     observed by comparing `least_squares` with `likelihood`.
     """
-    points, beta, cases = design.points, fitted.fits.beta, design.cases
+    points, beta, cases = design.points, fitted.fits.line, design.cases
     q, not_q = probabilities(points.logit(beta))
     total = points.positives + points.negatives
     modelled = Points(points.design, total * q, total * not_q)  # outcomes as the fit expects them

@@ -1,4 +1,7 @@
-"""The population AUC: the chance that a positive's score exceeds a negative's, ties as half."""
+"""The population AUC and average precision of the score X + noise·V, for a standard normal V.
+
+The AUC is the chance that a positive's score exceeds a negative's, with ties as half.
+"""
 
 import math
 
@@ -9,10 +12,13 @@ from noiselevel.numerics.quadrature import ORDER
 from noiselevel.populations.one_predictor.model import Model
 from noiselevel.populations.one_predictor.nodes import log_chances
 from noiselevel.populations.one_predictor.product_rule import X_ORDER
+from noiselevel.populations.one_predictor.sampling.compact import Slices
 
 _LOG_PRECISION = -20.0  # a share of a class that is too small to change an AUC
 _STEP = np.array([-6.0, -3.0, 0.0, 3.0, 6.0])  # panel edges across the rise of the normal's Φ
 _PAIRED = 64  # positives that are compared with every negative at once, which bounds the memory
+# The values of V number this many in all slices of X, and lie within these limits.
+_SCORES, _FEWEST_OF_V, _MOST_OF_V, _REACH = 20_000, 31, 2001, 8.0
 
 
 def auc_of_x(model: Model) -> float:
@@ -56,3 +62,24 @@ def auc_with_noise(model: Model, noise: float, log_rates: tuple[float, float]) -
         negative, share = within_class(0, positive + scale * _STEP)
         lower.append(np.vecdot(share, ndtr((positive - negative) / scale)))
     return float(weight @ np.concatenate(lower))
+
+
+def log_average_precision(slices: Slices, step: float, sign: int, noise: float) -> float:
+    """ln of the average precision of sign·X + noise·V, to within about 0.5%.
+
+    `step` is that between the values of a count, or 0. A slice of X is a run of distinct scores, so
+    only half of it lies above a typical one of them. One that holds a single value is a tie.
+    """
+    low, high, mass = slices
+    score = sign * (low + high) / 2
+    above = np.where(high - low > step, 0.5 + step / np.maximum(2 * (high - low), 1e-300), 1)
+    if noise:
+        v = np.linspace(-_REACH, _REACH, np.clip(_SCORES // len(low), _FEWEST_OF_V, _MOST_OF_V))
+        density = np.exp(-v * v / 2)
+        score = np.add.outer(noise * v, score).ravel()
+        mass, above = np.kron(density / density.sum(), mass), np.full(len(score), 0.5)
+    order = np.argsort(-score, kind="stable")
+    mass = mass[:, order]
+    others, events = np.cumsum(mass, axis=1) - (1 - above[order]) * mass
+    with np.errstate(divide="ignore", invalid="ignore"):  # a tail may underflow, or all events
+        return float(np.log(np.nansum(mass[1] / mass[1].sum() * events / (events + others))))

@@ -1,17 +1,22 @@
-"""The population AUC and calibration (Cox 1958) of many fitted models, by interpolation.
+"""The population discrimination and calibration (Cox 1958) of many fits, by interpolation.
 
-A fitted logit is intercept + slope·X + null_norm·V, as in `product_rule`. Its AUC, and its
-calibration slope times its slope, depend only on the direction of (slope, null_norm). They are
-integrated for a few directions and interpolated, as is the intercept that gives the true rate.
+A fitted logit is intercept + slope·X + null_norm·V, as in `product_rule`. Its AUC, its average
+precision, and its calibration slope times its slope, depend only on the direction of (slope,
+null_norm). They are integrated for a few directions and interpolated, as is the intercept that
+gives the true rate.
 """
 
 import math
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
-from noiselevel.metrics.by_quadrature.discrimination import auc_of_x, auc_with_noise
+from noiselevel.metrics.by_quadrature.discrimination import (
+    auc_of_x,
+    auc_with_noise,
+    log_average_precision,
+)
 from noiselevel.metrics.by_quadrature.recalibration import best_slopes
 from noiselevel.numerics.arrays import Floats
 from noiselevel.numerics.chebyshev import Interpolant
@@ -21,14 +26,16 @@ from noiselevel.populations.distributions import NORMAL
 from noiselevel.populations.one_predictor.best_line import best_line
 from noiselevel.populations.one_predictor.intercept import matching_intercepts
 from noiselevel.populations.one_predictor.model import Model
+from noiselevel.populations.one_predictor.sampling.compact import Slices, slices_of
 
-TABULATED = ("auc", "calibration_intercept", "calibration_slope")
+TABULATED = ("auc", "calibration_intercept", "calibration_slope", "average_precision")
 
 # Only the lognormal intercept rule gives rarer positives. They lie beyond the normal's fine panels,
 # and the two classes' weights no longer fit in a double together.
 _LEAST_LOG_RATE = -600.0
 _LARGEST = 1e100  # a larger coefficient may overflow far out in a tail
 _DIRECTION_TOLERANCE = 3e-6  # just above the quadrature's error, which no halving would remove
+_PRECISION_TOLERANCE = 3e-4  # likewise, for the logarithm of the average precision
 _INTERCEPT_TOLERANCE = 1e-7  # tighter, as the fitted intercept cancels the leading digits
 # An intercept is good to about 1e-9 of the logits' size, so one that is smaller than them by
 # this factor has lost its fourth digit.
@@ -59,6 +66,8 @@ def look_up(
         measures[name][usable] = tables.calibration_intercept(intercept, slope, norm)
     if (name := "calibration_slope") in names:
         measures[name][usable] = tables.calibration_slope(slope, norm)
+    if (name := "average_precision") in names:
+        measures[name][usable] = tables.average_precision(slope, norm)
     return measures
 
 
@@ -78,6 +87,10 @@ class _Interpolants:
         self._aucs = Interpolant(self._aucs_at, half, _DIRECTION_TOLERANCE)
         self._log_ratios = Interpolant(self._log_ratios_at, half, _DIRECTION_TOLERANCE)
         self._intercepts = Interpolant(self._intercepts_at, 1, _INTERCEPT_TOLERANCE)
+        self._log_precisions = {
+            sign: Interpolant(partial(self._log_precisions_at, sign), half, _PRECISION_TOLERANCE)
+            for sign in (1, -1)
+        }
 
     def auc(self, slope: Floats, norm: Floats) -> Floats:
         if self._model.slope == 0:
@@ -87,8 +100,19 @@ class _Interpolants:
         auc[mixed] = self._look_up(self._aucs, slope[mixed], norm[mixed])
         return np.where(slope < 0, 1 - auc, auc).clip(0, 1)
 
+    def average_precision(self, slope: Floats, norm: Floats) -> Floats:
+        if not self._in_reach:
+            return np.full(len(slope), np.nan)
+        log_precision = np.full(len(slope), self._log_rates[1])  # that of a score with no signal
+        for sign, table in self._log_precisions.items():
+            if (alone := (sign * slope > 0) & (norm == 0)).any():
+                log_precision[alone] = self._log_precision(sign, 0)
+            mixed = (sign * slope > 0) & (norm > 0)
+            log_precision[mixed] = self._look_up(table, slope[mixed], norm[mixed])
+        return np.exp(np.minimum(log_precision, 0))
+
     def calibration_slope(self, slope: Floats, norm: Floats) -> Floats:
-        """The calibration slope, or NaN for a constant logit, which leaves it undefined."""
+        """The calibration slope, which is infinite for a constant logit."""
         best = np.full(len(slope), self._slope_on_x, dtype=float)
         mixed = (norm > 0) & (slope != 0) & (best != 0)
         best[mixed] *= np.exp(self._look_up(self._log_ratios, slope[mixed], norm[mixed]))
@@ -96,7 +120,7 @@ class _Interpolants:
         length = np.hypot(slope, norm / self._spread)
         with np.errstate(over="ignore", invalid="ignore"):
             found = best * (slope / length) / length + 0.0
-        return np.where(np.isfinite(found), found, np.nan)
+        return np.select([length == 0, np.isfinite(found)], [np.inf, found], np.nan)
 
     def calibration_intercept(self, intercept: Floats, slope: Floats, norm: Floats) -> Floats:
         matching = self._matching_intercept(slope, norm)
@@ -144,6 +168,17 @@ class _Interpolants:
     def _aucs_at(self, direction: Floats) -> Floats:
         noises = self._noise(direction)
         return np.array([auc_with_noise(self._model, noise, self._log_rates) for noise in noises])
+
+    @cached_property
+    def _slices(self) -> Slices:
+        """Thin slices of X, out to where even the rarer class is negligible."""
+        return slices_of(self._model, math.ceil(math.exp(-min(self._log_rates))))
+
+    def _log_precision(self, sign: int, noise: float) -> float:
+        return log_average_precision(self._slices, self._model.distribution.rule.step, sign, noise)
+
+    def _log_precisions_at(self, sign: int, direction: Floats) -> Floats:
+        return np.array([self._log_precision(sign, noise) for noise in self._noise(direction)])
 
     def _log_ratios_at(self, direction: Floats) -> Floats:
         """ln of the best slope on X + noise·V over its classical regression-dilution value.

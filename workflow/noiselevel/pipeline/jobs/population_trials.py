@@ -12,7 +12,7 @@ from noiselevel.estimators.registry import build_estimator
 from noiselevel.pipeline.jobs.job import Job
 from noiselevel.pipeline.jobs.plan import Plan
 from noiselevel.pipeline.settings.estimator_entry import EstimatorEntry
-from noiselevel.populations.population import Population, most_real_rows
+from noiselevel.populations.population import REAL, Population, most_real_rows
 from noiselevel.populations.weighted_rows import storage
 from noiselevel.populations.weighted_rows.population import RowPopulation
 from noiselevel.simulation.real_rows import sampler_for
@@ -63,7 +63,11 @@ class PopulationTrials:
             population = self._population(job.inputs[0]).at(n)
             estimator = _estimator(EstimatorEntry(**given), population)
             sampler = sampler_for(estimator, population)
-            rows = n if sampler.is_whole else sampler.draw(population.stream(0), 1).design.shape[-1]
+            rows = (
+                n
+                if sampler.kind == REAL
+                else sampler.draw(population.stream(0), 1).design.shape[-1]
+            )
             size, cost = self.size(job.inputs[0]), estimator.cost.several_predictors
             self._workloads[key] = size._replace(sample_rows=rows, cost=cost)
         return self._workloads[key]

@@ -9,12 +9,13 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from noiselevel.estimators.status import Status
+from noiselevel.estimators.status import FIT_STATUSES, Status
+from noiselevel.report.terminal import prose
+from noiselevel.report.wording import listed, size
 
 # The one error that a built-in method has.
 _TOO_FEW_NEIGHBOURS = "SMOTE cannot fit a sample that has no more events than its `neighbours`."
 _SEE_STATUSES = "See the statuses in performance.csv."
-_HOW_TO_REFIT = "If the cause lies outside its code, mend it and add `--forcerun replicate_own`."
 
 
 class Failure(NamedTuple):
@@ -23,7 +24,7 @@ class Failure(NamedTuple):
 
 
 def failures(results: Path, own_estimators: Collection[str] = ()) -> list[Failure]:
-    """A `Failure` for each estimator that raised an error, or that never gave an estimate.
+    """A `Failure` for each estimator that raised an error, or that mostly failed.
 
     Each of a study's own populations is judged apart.
     """
@@ -35,23 +36,41 @@ def failures(results: Path, own_estimators: Collection[str] = ()) -> list[Failur
     found = []
     for (name, population), rows in by_estimator.items():
         of = f" of {population}" if population else ""
-        ok, error, one_class = (
-            fmean(float(row[f"share_{status}"]) for row in rows)
-            for status in (Status.OK, Status.ERROR, Status.ONE_CLASS)
-        )
+        shares = _mean_shares(rows)
+        error = shares[Status.ERROR]
         cause = _first_error(results, name, population) if error else _SEE_STATUSES
-        if not ok:
+        if not (shares[Status.OK] or shares[Status.SEPARATED] or shares[Status.UNBOUNDED]):
             message = f"The estimator {name} gave no estimate on any sample{of}. {cause}"
-            found.append(Failure(message, name in own_estimators and one_class < 1))
-        elif error:
+            found.append(Failure(message, name in own_estimators and shares[Status.ONE_CLASS] < 1))
+            continue
+        if error:
             message = f"The estimator {name} raised an error on {100 * error:.3g}% of samples{of}."
             found.append(Failure(f"{message} {cause}", False))
+        if failed := [row for row in rows if float(row["share_ok"]) < 0.5]:
+            found.append(Failure(_mostly_failed(name, of, failed), False))
     return found
+
+
+def _mean_shares(rows: list[dict[str, str]]) -> dict[Status, float]:
+    return {status: fmean(float(row[f"share_{status}"]) for row in rows) for status in FIT_STATUSES}
+
+
+def _mostly_failed(name: str, of: str, failed: list[dict[str, str]]) -> str:
+    shares = _mean_shares(failed)
+    commonest = max(shares.keys() - {Status.OK}, key=lambda status: (shares[status], status))
+    if not of:
+        of = f" under {listed(dict.fromkeys(row['scaling'] for row in failed))} scaling"
+    least, most = (size(extreme(int(row["n"]) for row in failed)) for extreme in (min, max))
+    sizes = f"n = {least}" if least == most else f"sizes between {least} and {most}"
+    return prose(
+        f"The estimator {name} mostly failed{of}, at {sizes}. Its commonest failure there was "
+        f"`{commonest}`."
+    )
 
 
 def _first_error(results: Path, name: str, population: str | None) -> str:
     logs = results.glob(f"logs/replicate_own/{population or '.'}/**/{name}/*/*.log")
     for log in sorted(logs, key=os.path.getmtime, reverse=True):
         if said := re.search(f"The estimator {name} (raised .*)", log.read_text(errors="replace")):
-            return f"It {said[1]} (see {log}). {_HOW_TO_REFIT}"
+            return f"It {said[1]} (see {log})."
     return "" if any(results.glob(f"logs/replicate_own/**/{name}")) else _TOO_FEW_NEIGHBOURS

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from noiselevel.estimators.estimator import Estimator
 from noiselevel.estimators.registry import build_estimator
-from noiselevel.metrics.evaluation import excess_risks, metric_values, risk_errors
+from noiselevel.metrics.evaluation import prediction_measures
 from noiselevel.pipeline.steps import Files
 from noiselevel.pipeline.steps.archives import fits_entry, write_archive
 from noiselevel.pipeline.steps.cases import cases
@@ -34,11 +34,11 @@ def write_fits(
     def tables() -> Iterator[tuple[str, NDArray[Any]]]:
         for columns, population in cases(inputs, **which):
             has_terms = isinstance(population, SizedRowPopulation)
-            measures = [excess_risks, metric_values, *([risk_errors] if has_terms else [])]
-            judges = (partial(measure, population) for measure in measures)
+            judge = partial(prediction_measures, population)
             replicates = Replicates(population, seed, start, stop)
-            fits = replicates.fit(estimator, *judges, every_term=has_terms)
-            fits["status"] = fits["status"].astype(bytes)  # a quarter of the size
+            fits = replicates.fit(estimator, judge, every_term=has_terms)
+            # As bytes, text takes a quarter of the space.
+            fits |= {name: fits[name].astype(bytes) for name in ("status", "sample_kind")}
             dtype = [(column, values.dtype, values.shape[1:]) for column, values in fits.items()]
             yield fits_entry(columns, name), np.rec.fromarrays([*fits.values()], dtype)
 

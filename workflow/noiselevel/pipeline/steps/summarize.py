@@ -18,7 +18,7 @@ from noiselevel.pipeline.steps.archives import fits_entry
 from noiselevel.pipeline.steps.cases import cases
 from noiselevel.populations.one_predictor.population import OnePredictor
 from noiselevel.populations.weighted_rows.population import SizedRowPopulation
-from noiselevel.simulation.replicates import Columns, by_term
+from noiselevel.simulation.replicates import LINES, Columns, by_term
 from noiselevel.study.decision_table import DecisionTable, curve_thresholds
 from noiselevel.study.performance import performance, population_performance
 from noiselevel.study.scenario import Row
@@ -49,8 +49,9 @@ def run(
             for name, loss in limits.items():
                 key, entry = columns | {"estimator": name}, fits_entry(columns, name)
                 further = _further_tables(population, columns, thresholds)
-                kept = []
+                kept, first = [], None
                 for fits in _row_groups(batches[entry], entry, replicates):
+                    first = first or fits
                     for table in further.values():
                         table.add(fits)
                     # Medians need every replicate, but not every term.
@@ -63,13 +64,15 @@ def run(
                     )
                     writer.write_table(group)
                 whole = {c: np.concatenate([part.pop(c) for part in kept]) for c in list(kept[0])}
+                assert first
                 if isinstance(population, OnePredictor):
                     row = performance(population.model, loss, whole)
                 else:
-                    row = population_performance(population, loss, whole)
-                tables["performance.csv"].append(key | row)
+                    row = population_performance(population, loss, whole, first[LINES])
+                kind = {"sample_kind": str(whole["sample_kind"][0])}
+                tables["performance.csv"].append(key | row | kind)
                 for file, table in further.items():
-                    tables[file] += [key | row for row in table.rows()]
+                    tables[file] += [key | row | kind for row in table.rows()]
     for file, rows in tables.items():
         write_rows(outputs.named(file), rows)
 
@@ -79,7 +82,7 @@ def _further_tables(
 ) -> dict[str, TermTable | DecisionTable]:
     """Empty tables of terms and decisions by file name, for a user's population; otherwise none.
 
-    They are found from the fits' coefficients, so that other thresholds need no new fit.
+    They are found from the fitted lines, so that other thresholds need no new fit.
     """
     if isinstance(population, OnePredictor):
         return {}
@@ -118,7 +121,7 @@ def _row_groups(batches: list[Path], name: str, replicates: int) -> Iterator[Col
 
 def _columns(records: NDArray[Any]) -> Columns:
     columns = {name: records[name] for name in records.dtype.names or ()}
-    return columns | {"status": records["status"].astype(str)}
+    return columns | {name: records[name].astype(str) for name in ("status", "sample_kind")}
 
 
 def _as_arrow(key: Row, population: OnePredictor | SizedRowPopulation, fits: Columns) -> pa.Table:

@@ -12,6 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from noiselevel.estimators.estimator import Needs
+from noiselevel.estimators.models import Lines, Models
 from noiselevel.numerics.arrays import Floats, Index
 from noiselevel.populations.one_predictor.model import Model
 from noiselevel.populations.one_predictor.nodes import log_chances
@@ -100,22 +101,24 @@ class OnePredictor:
         model = replace(self.model, n=n, lam=events, intercept_rule="exact")
         return OnePredictor(model, nulls, self._layout.density if nulls else None)
 
-    def reduced(self, coefficients: Floats) -> tuple[Floats, Floats]:
+    def reduced(self, models: Models) -> tuple[Floats, Floats]:
         """Each fitted model's intercept and slope on X, and the norm of its null coefficients."""
+        assert isinstance(models, Lines), "only a line reduces to an integral in two dimensions"
+        coefficients = models.coefficients
         lines = coefficients[:, :2] * [1, self.model.sigma]
         return lines, np.linalg.norm(coefficients[:, 2:], axis=1)
 
-    def product_rules(self, coefficients: Floats) -> Iterator[ProductRule]:
+    def product_rules(self, models: Models) -> Iterator[ProductRule]:
         """Quadrature nodes over X and V for the fitted models that are finite."""
-        (lines, norm), model = self.reduced(coefficients), self.model
+        (lines, norm), model = self.reduced(models), self.model
         finite = np.flatnonzero(np.isfinite(lines).all(axis=1) & np.isfinite(norm))
         log_mass = _LOG_PRECISION - abs(model.log_odds) - math.log(model.n)
         cuts = model.truth_cuts
         for rule in product_rules(model.distribution, lines[finite], norm[finite], cuts, log_mass):
             yield rule._replace(rows=finite[rule.rows])
 
-    def predictions(self, coefficients: Floats) -> Iterator[tuple[Index, Predictions]]:
-        for rule in self.product_rules(coefficients):
+    def predictions(self, models: Models) -> Iterator[tuple[Index, Predictions]]:
+        for rule in self.product_rules(models):
             log_weight = rule.log_x_weight + rule.log_v_weight
             log_not_p, log_p = log_chances(self.model.true_log_odds(rule.x))
             parts = np.broadcast_arrays(
@@ -123,9 +126,9 @@ class OnePredictor:
             )
             yield rule.rows, Predictions(*(part.reshape(len(rule.rows), -1) for part in parts))
 
-    def means(self, coefficients: Floats, functions: Sequence[Pointwise]) -> Floats:
-        means = np.full((len(functions), len(coefficients)), np.nan)
-        for rule in self.product_rules(coefficients):
+    def means(self, models: Models, functions: Sequence[Pointwise]) -> Floats:
+        means = np.full((len(functions), len(models.exist)), np.nan)
+        for rule in self.product_rules(models):
             truth = self.model.true_log_odds(rule.x)
             means[:, rule.rows] = [rule.mean(function(truth, rule.logit)) for function in functions]
         return means

@@ -35,8 +35,10 @@ def from_copula(
         found.append(_on_target(design, share, np.append(0, slopes), tested, targets))
         return found[-1] @ design
 
-    rows = weighted_rows(copula, truth)
-    return RowPopulation(tuple(terms), found[-1], tested, rows, StatedRows(copula, found[-1]))
+    rows, replicas = weighted_rows(copula, truth)
+    replicas = [replace(own, logit=found[-1] @ own.design) for own in replicas]
+    stated = StatedRows(copula, found[-1], tuple(replicas))
+    return RowPopulation(tuple(terms), found[-1], tested, rows, stated)
 
 
 def from_coefficients(

@@ -24,15 +24,17 @@ _SHIFTS = np.array([-8, -6, -4, -2, 2, 4, 6, 8.0])  # in standard deviations
 _ROUNDS, _EM_STEPS = 3, 10
 _ROWS_A_ROUND = 2**13
 _MOST_ROWS, _MOST_VALUES = 2**17, 2**24
+_REPLICAS, _ROWS_A_REPLICA = 8, 2**12
 _UNSHIFTED = 0.2  # of the proposal at least, which bounds every weight (Hesterberg, 1995)
 _FEWEST_EFFECTIVE = 0.02  # of the rows
 
 
-def weighted_rows(copula: Copula, truth: Truth) -> Rows:
+def weighted_rows(copula: Copula, truth: Truth) -> tuple[Rows, list[Rows]]:
     """Draw weighted rows that stand for the copula's population, favouring those that matter.
 
     `truth` gives the true log odds of a design with its shares. It is called again in each round,
-    since its intercept is solved for on the rows.
+    since its intercept is solved for on the rows. The second result holds small, independent
+    replicas of the rows, with log odds of 0.
     """
     dimension = len(copula.marginals)
     means, weights = np.zeros((1, dimension)), np.ones(1)
@@ -51,7 +53,13 @@ def weighted_rows(copula: Copula, truth: Truth) -> Rows:
             "its events lie in too small a corner of its predictors to be found reliably. Use "
             "weaker effects, lighter tails or a higher prevalence"
         )
-    return rows
+    seeds = range(_ROUNDS + 2, _ROUNDS + 2 + _REPLICAS)
+    draws = (_draw(copula, _flat, means, weights, _ROWS_A_REPLICA, seed) for seed in seeds)
+    return rows, [replica for _, replica in draws]
+
+
+def _flat(design: Floats, share: Floats) -> Floats:
+    return np.zeros_like(share)
 
 
 def _draw(
@@ -64,7 +72,7 @@ def _draw(
     means, counts = means[counts > 0], counts[counts > 0]
     normals = (ndtri(uniform, out=uniform) + np.repeat(means, counts, axis=0)).T
     del uniform
-    parts = np.array_split(normals, size // _ROWS_A_ROUND, axis=1)
+    parts = np.array_split(normals, max(size // _ROWS_A_ROUND, 1), axis=1)
     ratios = [logsumexp(_log_ratios(means, part), axis=0, b=counts[:, None]) for part in parts]
     share = np.exp(-np.concatenate(ratios))
     share /= share.sum()

@@ -9,10 +9,17 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from noiselevel.estimators.estimator import Needs
+from noiselevel.estimators.models import Models
 from noiselevel.numerics.arrays import Floats, Index
 from noiselevel.numerics.losses import LOSSES
 from noiselevel.numerics.points import blocks
-from noiselevel.populations.population import Pointwise, Predictions, Sampler, most_real_rows
+from noiselevel.populations.population import (
+    COMPACT,
+    Pointwise,
+    Predictions,
+    Sampler,
+    most_real_rows,
+)
 from noiselevel.populations.weighted_rows.reduction import reduced
 from noiselevel.populations.weighted_rows.rows import Rows
 from noiselevel.populations.weighted_rows.samplers import CountSampler, RowSampler, StatedRows
@@ -113,6 +120,7 @@ class RowPopulation:
 class SizedRowPopulation:
     source: RowPopulation
     n: int
+    judging_rows: Rows | None = None  # by default, fits are judged on the source's coarse rows
 
     @property
     def coefficients(self) -> Floats:
@@ -142,7 +150,9 @@ class SizedRowPopulation:
         rows = self.rows_for(needs)
         if rows is None or self.n <= len(rows):
             return self.row_sampler()
-        return CountSampler(rows, self.n, self.scales)
+        source = self.source
+        finer = "" if rows is source.coarse else "_all_rows" if rows is source.rows else "_fine"
+        return CountSampler(rows, self.n, self.scales, COMPACT + finer)
 
     def row_sampler(self) -> Sampler:
         return RowSampler(self.source.stated or self.source.rows, self.n, self.scales)
@@ -214,18 +224,21 @@ class SizedRowPopulation:
         share = min(events / n, max(round(rarer, 2), 1 / 8))
         return source.with_prevalence(share if rate <= 0.5 else 1 - share).at(n)
 
-    def predictions(self, coefficients: Floats) -> Iterator[tuple[Index, Predictions]]:
-        finite = np.flatnonzero(np.isfinite(coefficients).all(axis=1))
-        size = max(_STACKED_LOGITS // len(self.source.coarse), 1)
-        for models in np.split(finite, range(size, len(finite), size)) if len(finite) else []:
-            logit = np.vecmat(coefficients[models], self.source.coarse.design)
-            yield models, Predictions(logit, *self.source.coarse.outcomes)
+    def judged_on(self, rows: Rows) -> "SizedRowPopulation":
+        return replace(self, judging_rows=rows)
 
-    def means(self, coefficients: Floats, functions: Sequence[Pointwise]) -> Floats:
-        rows = self.source.coarse
-        means = np.full((len(functions), len(coefficients)), np.nan)
-        for models, stack in self.predictions(coefficients):
-            for some in blocks(len(models), len(rows)):
+    def predictions(self, models: Models) -> Iterator[tuple[Index, Predictions]]:
+        existing, rows = np.flatnonzero(models.exist), self.judging_rows or self.source.coarse
+        size = max(_STACKED_LOGITS // len(rows), 1)
+        for start in range(0, len(existing), size):
+            chosen = existing[start : start + size]
+            yield chosen, Predictions(models.logits(chosen, rows.design), *rows.outcomes)
+
+    def means(self, models: Models, functions: Sequence[Pointwise]) -> Floats:
+        rows = self.judging_rows or self.source.coarse
+        means = np.full((len(functions), len(models.exist)), np.nan)
+        for chosen, stack in self.predictions(models):
+            for some in blocks(len(chosen), len(rows)):
                 values = [function(rows.logit, stack.logit[some]) for function in functions]
-                means[:, models[some]] = np.vecdot(values, rows.share)
+                means[:, chosen[some]] = np.vecdot(values, rows.share)
         return means

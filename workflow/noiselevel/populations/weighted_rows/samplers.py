@@ -6,7 +6,7 @@ import numpy as np
 
 from noiselevel.numerics.arrays import Floats, Index, probabilities
 from noiselevel.numerics.points import Points
-from noiselevel.populations.population import samples_at_a_time
+from noiselevel.populations.population import REAL, samples_at_a_time
 from noiselevel.populations.weighted_rows.copula import Copula
 from noiselevel.populations.weighted_rows.rows import Rows
 
@@ -16,9 +16,8 @@ _FEW_A_ROW = 10  # cases, at which both ways to draw counts took as long
 class CountSampler:
     """Counts the events and non-events at each row, at a cost that does not depend on n."""
 
-    is_whole = False
-
-    def __init__(self, rows: Rows, n: int, scales: Floats) -> None:
+    def __init__(self, rows: Rows, n: int, scales: Floats, kind: str) -> None:
+        self.kind = kind
         self._design, self._n = np.divide(rows.design, np.append(1, scales)[:, None], order="C"), n
         self._shares = [mass / mass.sum() for mass in rows.outcomes]
         self._rarer = int(rows.log_odds > 0)
@@ -55,6 +54,7 @@ class StatedRows:
 
     copula: Copula
     coefficients: Floats
+    replicas: tuple[Rows, ...]  # small, independent sets of weighted rows, which show their error
 
     def draw(self, rng: np.random.Generator, size: int) -> tuple[Floats, Floats]:
         """A design and its true log odds."""
@@ -62,15 +62,15 @@ class StatedRows:
         return design, self.coefficients @ design
 
     def shifted(self, shift: float) -> "StatedRows":
-        return replace(
-            self, coefficients=np.append(self.coefficients[0] + shift, self.coefficients[1:])
-        )
+        coefficients = np.append(self.coefficients[0] + shift, self.coefficients[1:])
+        replicas = tuple(rows.shifted(shift) for rows in self.replicas)
+        return replace(self, coefficients=coefficients, replicas=replicas)
 
 
 class RowSampler:
     """Draws every row. A table's rows are drawn with replacement."""
 
-    is_whole = True
+    kind = REAL
 
     def __init__(self, source: StatedRows | Rows, n: int, scales: Floats) -> None:
         self._source, self._n, self._scales = source, n, np.append(1, scales)[:, None]

@@ -10,6 +10,7 @@ from noiselevel.populations.weighted_rows.population import RowPopulation
 from noiselevel.populations.weighted_rows.rows import Rows
 from noiselevel.populations.weighted_rows.samplers import StatedRows
 
+_PARTS = ("design", "share", "logit")
 _REDUCTIONS = ("coarse", "fine")  # saved as well, so that no job has to find them again
 
 
@@ -22,10 +23,12 @@ def save(population: RowPopulation, file: Path) -> None:
     for name in ("rows", *_REDUCTIONS):
         rows = getattr(population, name)
         if name == "rows" or rows is not population.rows:
-            arrays |= {
-                f"{name}_{part}": getattr(rows, part) for part in ("design", "share", "logit")
-            }
+            arrays |= {f"{name}_{part}": getattr(rows, part) for part in _PARTS}
     if population.stated:
+        for part in _PARTS:
+            arrays[f"replicas_{part}"] = [
+                getattr(rows, part) for rows in population.stated.replicas
+            ]
         marginals, arrays["root"] = population.stated.copula
         for number, own in enumerate(marginals):
             arrays |= {f"{field}{number}": value for field, value in own._asdict().items()}
@@ -37,7 +40,7 @@ def load(file: Path) -> RowPopulation:
     with np.load(file) as saved:
 
         def rows(name: str) -> Rows:
-            return Rows(*(saved[f"{name}_{part}"] for part in ("design", "share", "logit")))
+            return Rows(*(saved[f"{name}_{part}"] for part in _PARTS))
 
         coefficients, stated = saved["coefficients"], None
         if "root" in saved:
@@ -45,7 +48,8 @@ def load(file: Path) -> RowPopulation:
                 Marginal(*(saved[f"{field}{number}"][()] for field in Marginal._fields))
                 for number in range(len(saved["root"]))
             ]
-            stated = StatedRows(Copula(marginals, saved["root"]), coefficients)
+            replicas = tuple(map(Rows, *(saved[f"replicas_{part}"] for part in _PARTS)))
+            stated = StatedRows(Copula(marginals, saved["root"]), coefficients, replicas)
         terms, tested = tuple(saved["terms"].tolist()), int(saved["tested"])
         population = RowPopulation(terms, coefficients, tested, rows("rows"), stated)
         for name in _REDUCTIONS:  # these fill its cached properties

@@ -16,7 +16,7 @@ from noiselevel.report.tables import select
 from noiselevel.report.wording import listed
 from noiselevel.study.outputs import ANALYSES
 from noiselevel.study.scenario import Scaling
-from noiselevel.study.tables import Tables
+from noiselevel.study.tables import ESTIMATES, Tables, resting
 
 Record: TypeAlias = "pd.Series[Any]"  # one row of a table
 COMPARED_LOSSES = ("squared_error", "cross_entropy")  # the two that the sources discuss
@@ -131,7 +131,7 @@ def is_reliable(performance: pd.DataFrame) -> "pd.Series[bool]":
 
     Both thresholds are judgements.
     """
-    enough = (performance["share_ok"] >= 0.5) & (performance["replicates_ok"] >= 50)
+    enough = (performance[ESTIMATES] >= 0.5) & (resting(performance, ESTIMATES) >= 50)
     return enough & performance["rmse"].notna()
 
 

@@ -22,6 +22,7 @@ from noiselevel.post.claims.searches import (
 )
 from noiselevel.post.quantities import LEVEL
 from noiselevel.report.wording import from_log10, measured, number, size
+from noiselevel.study.tables import ESTIMATES, resting
 
 _SE, _TARGET = "log10_se_theta", "theta_opt_cross_entropy"
 
@@ -113,17 +114,18 @@ def _in_samples(e: Evidence, constant: Evidence, n: int, better_in_theory: bool)
         return f"Checking the standard error in samples needs {needs}."
     fits = [s.simulated("cross_entropy", n=n) for s in (e, constant)]
     slow, unscaled = (rows.iloc[0] for rows in fits)
+    with_slow, with_unscaled = resting(slow, ESTIMATES), resting(unscaled, ESTIMATES)
     if not all(is_reliable(rows).all() for rows in fits):
         return (
-            f"Too few simulated samples give an estimate for a check: {slow['replicates_ok']} "
-            f"of {slow['replicates']}, against {unscaled['replicates_ok']} unscaled."
+            f"Too few simulated samples give an estimate for a check: {with_slow} "
+            f"of {slow['replicates']}, against {with_unscaled} unscaled."
         )
     about = "" if e.well_specified else " about its own target"
     rmse = f"{measured(slow, 'rmse')} against {measured(unscaled, 'rmse')}"
     counts = ""
-    if min(slow["share_ok"], unscaled["share_ok"]) < 0.95:
+    if min(slow[ESTIMATES], unscaled[ESTIMATES]) < 0.95:
         counts = (
-            f", over the {slow['replicates_ok']} and {unscaled['replicates_ok']} of "
+            f", over the {with_slow} and {with_unscaled} of "
             f"{slow['replicates']} that give an estimate"
         )
     found = f"In simulated samples, the RMSE of maximum likelihood{about} is {rmse}{counts}."

@@ -1,7 +1,8 @@
 """The figures `error` and `coverage`: how well each estimator finds θ as n grows.
 
 Both have a column for each scaling, and a row for each distribution or else each link. A marker
-is one estimator's measure at one n, on a bar that is its 95% Monte Carlo interval.
+is one estimator's measure at one n, on a bar that is its 95% Monte Carlo interval. A row in
+which many samples give no estimate has their share in a further row below it.
 """
 
 from collections.abc import Callable, Iterator
@@ -20,11 +21,12 @@ from noiselevel.report.plots.style import GREY, Look, marker_keys
 from noiselevel.report.tables import select
 from noiselevel.report.wording import percent
 from noiselevel.study.figures import estimates, words
-from noiselevel.study.figures.measures import HEADROOM, RMSE
+from noiselevel.study.figures.measures import ESTIMATE_SHARE, HEADROOM, RMSE, shares_to_show
 from noiselevel.study.figures.pages import Source, batches, describe_model, paged, scaling_columns
-from noiselevel.study.tables import MODEL
+from noiselevel.study.tables import ESTIMATES, MODEL, resting
 
-_MOST_ESTIMATORS, _MOST_ROWS = 4, 5  # on a page; judgements of what can be told apart
+# On a page. These are judgements of what can be told apart.
+_MOST_ESTIMATORS, _MOST_ROWS, _MOST_ROWS_WITH_SHARES = 4, 5, 3
 _ESTIMATOR_BATCHES = estimates.by_null_predictors, batches("estimator", _MOST_ESTIMATORS)
 _THEORY: Look = {"color": GREY, "lw": 0.8, "label": "large-sample standard error"}
 
@@ -38,7 +40,8 @@ def _stacked(source: Source) -> Iterator[Source]:
     """Divide the source so that several distributions, or else links, share a page."""
     column = _row_column(source)
     for case in source.side_by_side(column):
-        for own in batches(column, _MOST_ROWS)(case):
+        has_shares = shares_to_show(case["performance"], ESTIMATE_SHARE)
+        for own in batches(column, _MOST_ROWS_WITH_SHARES if has_shares else _MOST_ROWS)(case):
             shown = own.values(column)
             lone = len(shown) == 1 < len(case.values(column))  # a lone row gets no label
             yield own.headed(words.setting_label(column, shown[0])) if lone else own
@@ -70,7 +73,7 @@ def error(source: Source) -> Drawing:
         if grows and panel.y == measures[-1][0]:
             panel.ax.axhline(1, zorder=1, **REFERENCE)
 
-    entries = [*marker_keys(looks.values()), *estimates.open_keys(table, "rmse")]
+    entries = [*marker_keys(looks.values()), *estimates.open_keys(table, ESTIMATES)]
     arranged = _arrangement(source)
     sentences = [f"The root mean squared error (RMSE) of each estimator of θ, {arranged}."]
     if table["asymptotic_se"].notna().any():
@@ -83,7 +86,7 @@ def error(source: Source) -> Drawing:
             sentences.append(f"There is no line for {estimates.listing(without)}.")
     sentences += [
         describe_model(source),
-        estimates.describe_markers(source, "rmse"),
+        estimates.describe_markers(source),
         _at_largest(source, "RMSE", table["rmse"]),
     ]
     if grows:
@@ -103,7 +106,8 @@ def _error_scale(label: str, table: pd.DataFrame) -> Scale:
 
 
 def _without_intervals(source: Source) -> list[str]:
-    return _lacking(source.study["performance"].query("replicates_ok >= 2"), "model_se")
+    table = source.study["performance"]
+    return _lacking(table[resting(table, ESTIMATES) >= 2], "model_se")
 
 
 def _coverage_cases(source: Source) -> Iterator[Source]:
@@ -118,19 +122,19 @@ def _coverage_cases(source: Source) -> Iterator[Source]:
 @paged(_coverage_cases, *_ESTIMATOR_BATCHES, intercept_rule="exact")
 def coverage(source: Source) -> Drawing:
     table, looks, without = source["performance"], _looks(source), _without_intervals(source)
-    low, high = wilson_interval(table["coverage"], table["replicates_ok"])
-    marks = table.assign(low=low, value=table["coverage"], high=high)
+    low, high = wilson_interval(table["coverage"], resting(table, ESTIMATES))
+    marks = table.assign(low=low, value=table["coverage"], high=high, share=table[ESTIMATES])
     y = linear_scale("coverage", table["coverage"], 0.9, 1)
     layout, cells = _draw(source, (y, marks))
     for panel, _ in cells:
         panel.ax.axhline(0.95, **REFERENCE)
     nominal = REFERENCE | {"label": "nominal 95%"}
     return layout.finish(
-        [*marker_keys(looks.values()), *estimates.open_keys(table, "coverage"), nominal],
+        [*marker_keys(looks.values()), *estimates.open_keys(table, ESTIMATES), nominal],
         "The share of intervals, each an estimate ± 1.96 of its standard errors, that hold θ, "
         f"{_arrangement(source)}.",
         describe_model(source),
-        estimates.describe_markers(source, "coverage"),
+        estimates.describe_markers(source),
         f"There are no standard errors, and so no intervals, for {estimates.listing(without)}."
         if without
         else "",
@@ -157,18 +161,27 @@ def _looks(source: Source) -> dict[str, Look]:
 def _draw(
     source: Source, *measures: tuple[Scale, pd.DataFrame]
 ) -> tuple[Layout, list[tuple[Panel, pd.DataFrame]]]:
-    """Draw each table's `value` on a bar from `low` to `high`. Returns each panel with its data."""
+    """Draw each table's `value` on a bar from `low` to `high`, and below them any low shares.
+
+    Returns each of the measures' panels with its data.
+    """
     column, looks = _row_column(source), _looks(source)
     names = source.values(column)
-    rows = [(y, table[table[column] == name]) for y, table in measures for name in names]
+    rows = []
+    for name in names:
+        fits = select(source["performance"], **{column: name})
+        rows += [(y, table.loc[fits.index], name) for y, table in measures]
+        for share in shares_to_show(fits, ESTIMATE_SHARE):
+            rows.append((share.scale(fits), share.intervals(fits), name))
+    scales, tables, row_names = zip(*rows, strict=True)
     aspect, tallest = (1.5, 13) if len(rows) < 3 else (0.5, 9)  # tall panels keep markers apart
     layout, columns = scaling_columns(
-        source, [y for y, _ in rows], names if names[1:] else (), aspect=aspect, tallest=tallest
+        source, scales, row_names if names[1:] else (), aspect=aspect, tallest=tallest
     )
     cells = [
         (panel, select(table, scaling=own.values("scaling")[0]))
         for own, panels in columns
-        for panel, (_, table) in zip(panels, rows, strict=True)
+        for panel, table in zip(panels, tables, strict=True)
     ]
     # With only one n, there is room to set the estimators well apart.
     apart = np.multiply(shifts(len(looks)), 1 if len(source.values("n")) > 1 else 8)
@@ -181,13 +194,16 @@ def _draw(
         if table["value"].isna().all():
             why = estimates.why_missing(table)
             panel.ax.text(0.04, 0.06, why, transform=panel.ax.transAxes, color=GREY)
-    return layout, cells
+    return layout, [cell for cell in cells if cell[0].y.label != ESTIMATE_SHARE.label]
 
 
 def _arrangement(source: Source) -> str:
     column = _row_column(source)
     rows = f" and a row for each {column}" if len(source.values(column)) > 1 else ""
-    return f"with a column for each scaling{rows}. Markers for the same n are set side by side"
+    said = f"with a column for each scaling{rows}. Markers for the same n are set side by side"
+    if shares_to_show(source["performance"], ESTIMATE_SHARE):
+        said += ". Where under 95% of samples give an estimate, a row below shows their share"
+    return said
 
 
 def _at_largest(
@@ -204,6 +220,9 @@ def _at_largest(
         name += f" of {estimator_label(leading)}"
     parts = []
     for group, own in last.groupby(groups, sort=False):
-        values = {r["scaling"]: estimates.qualified(r, "value", write) for _, r in own.iterrows()}
+        values = {
+            r["scaling"]: estimates.qualified(r, "value", ESTIMATES, write)
+            for _, r in own.iterrows()
+        }
         parts.append(f"for {group}, {words.named(values)}")
     return f"At {where} the {name} is: {'; '.join(parts)}."

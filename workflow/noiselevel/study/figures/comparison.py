@@ -20,9 +20,16 @@ from noiselevel.report.plots.style import GREY, SHADE, Look, colour, marker_keys
 from noiselevel.report.tables import select
 from noiselevel.report.wording import counted, listed
 from noiselevel.study.figures import estimates, words
-from noiselevel.study.figures.measures import EXPLAINED, MEASURES, Measure
+from noiselevel.study.figures.measures import (
+    ESTIMATE_SHARE,
+    EXPLAINED,
+    MEASURES,
+    MODEL_SHARE,
+    Measure,
+    shares_to_show,
+)
 from noiselevel.study.figures.pages import Source, batches, describe_model, paged
-from noiselevel.study.tables import MODEL
+from noiselevel.study.tables import ESTIMATES, MODEL, resting
 
 Series = Mapping[int, Look]  # by the number of null predictors, from the top of a row down
 # The sizes and colours below are judgements of what is legible.
@@ -66,18 +73,18 @@ def _range(table: pd.DataFrame, measure: Measure) -> str:
 
     def owned(value: str) -> str:
         owners = known[values.map(words.number) == value]
-        if len(owners) == len(table) > 1 and owners["share_ok"].min() >= estimates.FEW:
+        if len(owners) == len(table) > 1 and owners[measure.share].min() >= estimates.FEW:
             return f"{value} for every estimator"
-        return f"{value} for {listed(_named(row) for _, row in owners.iterrows())}"
+        return f"{value} for {listed(_named(row, measure.share) for _, row in owners.iterrows())}"
 
     if least == greatest:
         return f"The {measure.name} is {owned(least)}."
     return f"The {measure.name} runs from {owned(least)} to {owned(greatest)}."
 
 
-def _named(row: pd.Series) -> str:
-    label, count = estimator_label(row["estimator"]), counted(row["replicates_ok"], "estimate")
-    return f"{label} (only {count})" if row["share_ok"] < estimates.FEW else label
+def _named(row: pd.Series, share: str) -> str:
+    label, count = estimator_label(row["estimator"]), counted(resting(row, share), "sample")
+    return f"{label} (only {count})" if row[share] < estimates.FEW else label
 
 
 def _series(counts: list[int]) -> Series:
@@ -123,7 +130,8 @@ def _changes(fewest: pd.DataFrame, most: pd.DataFrame, measure: Measure) -> str:
     tally = listed(f"{way} for {total}" for way, total in ways.items() if total)
     name = str(clear.abs().idxmax())
     before, after = (
-        estimates.qualified(rows.loc[[name]].iloc[0], measure.column) for rows in (fewest, most)
+        estimates.qualified(rows.loc[[name]].iloc[0], measure.column, measure.share)
+        for rows in (fewest, most)
     )
     return (
         f"The {measure.name} {tally} of {compared}, and moves furthest for "
@@ -135,19 +143,29 @@ def _page(source: Source, series: Series, opening: str, *findings: str) -> Drawi
     """Draw a page that compares estimators on one model. A model's pages share their scales."""
     table, names = source["performance"], source.values("estimator")
     whole_model = select(source.study["performance"], **table[MODEL].iloc[0])
-    layout = Layout(source.style, 4 if source.style.wide else 2, source.heading)
+    shares = shares_to_show(table, ESTIMATE_SHARE, MODEL_SHARE)
+    across = 2 if not source.style.wide else 3 if shares else 4
+    layout = Layout(source.style, across, source.heading)
     height = min(max(_ROW, _MARKER * len(series)), _TALLEST_ROW)
     y = layout.named_rows([estimator_label(name) for name in names], height)
-    for measure in MEASURES:
+    for measure in (*MEASURES, *shares):
         panel = layout.add(measure.scale(whole_model), y, measure.title)
         _stripe(panel, len(names))
         if (ideal := measure.ideal(table)) is not None:
             panel.ax.axvline(ideal, zorder=1.2, **REFERENCE)
         _draw(panel, measure, table, names, series)
     entries = marker_keys(series.values()) if len(series) > 1 else []
-    entries += [REFERENCE | {"label": "true probabilities"}, *estimates.open_keys(table, "auc")]
-    markers = estimates.describe_markers(source, "auc")
-    return layout.finish(entries, opening, EXPLAINED, describe_model(source), markers, *findings)
+    entries += [REFERENCE | {"label": "true probabilities"}, *estimates.open_keys(table, ESTIMATES)]
+    return layout.finish(
+        entries,
+        opening,
+        EXPLAINED,
+        "The rest show the shares of samples that these measures rest on." if shares else "",
+        describe_model(source),
+        estimates.describe_markers(source),
+        "The other measures include separated samples.",
+        *findings,
+    )
 
 
 def _stripe(panel: Panel, rows: int) -> None:

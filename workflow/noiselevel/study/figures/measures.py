@@ -1,4 +1,4 @@
-"""The four performance measures by which estimators are compared, and an axis for each."""
+"""The performance measures by which estimators are compared, and an axis for each."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 from noiselevel.metrics import definitions
+from noiselevel.metrics.intervals import wilson_interval
 from noiselevel.numerics.arrays import LN10, Z95
 from noiselevel.report.plots.axes import Scale, finite, linear_scale, log_scale
-from noiselevel.study.figures.estimates import FEW
+from noiselevel.study.figures.estimates import FEW, NEARLY_ALL
+from noiselevel.study.tables import ESTIMATES, MODELS
 
 # One extreme estimate can put an RMSE decades above the others. So an axis ends this many decades
 # above the best estimator's RMSE, which is a judgement.
@@ -24,17 +26,26 @@ class Measure(NamedTuple):
     least_range: float  # keeps an axis from magnifying differences that do not matter; a judgement
     metric: definitions.Metric | None = None  # that it summarises, if it is about predictions
     log: bool = False
+    share: str = MODELS  # the column with the share of samples that it rests on
+
+    @property
+    def is_share(self) -> bool:
+        return self.column == self.share
 
     def intervals(self, table: pd.DataFrame) -> pd.DataFrame:
         """The table with this measure as `value`, and its 95% limits as `low` and `high`.
 
-        All three are base-10 logarithms if the axis is logarithmic.
+        All three are base-10 logarithms if the axis is logarithmic. `share` is what it rests on.
         """
+        if self.is_share:
+            low, high = wilson_interval(table[self.share], table["replicates"])
+            return table.assign(low=low, value=table[self.share], high=high, share=1)
         value, half = table[self.column], Z95 * table[f"{self.column}_mcse"]
         if self.log:
             with np.errstate(divide="ignore"):
                 value, half = np.log10(value), half / value / LN10
-        return table.assign(low=value - half, value=value, high=value + half)
+        low, high = value - half, value + half
+        return table.assign(low=low, value=value, high=high, share=table[self.share])
 
     def ideal(self, table: pd.DataFrame) -> float | None:
         """The measure's value for the true probabilities, from the rows of one model."""
@@ -45,14 +56,16 @@ class Measure(NamedTuple):
         return model[f"{metric.name}_at_truth"] if metric.ideal is None else metric.ideal
 
     def scale(self, table: pd.DataFrame) -> Scale:
-        """The measure's axis. If linear, it spans all values and the bars of mostly ok fits."""
+        """The measure's axis. If linear, it spans all values and the bars of firm markers."""
+        if self.is_share:
+            return Scale(self.label, -0.06, 1.06)
         marks = self.intervals(table)
         values = finite([marks["value"]])
         if self.log:
             top = values.min(initial=np.inf) + HEADROOM
             return log_scale(self.label, values.clip(max=top), decades=self.least_range)
         ideal = np.array(self.ideal(table), dtype=float)
-        bars = marks.loc[marks["share_ok"] >= FEW, ["low", "high"]]
+        bars = marks.loc[marks["share"] >= FEW, ["low", "high"]]
         scale = linear_scale(self.label, values, bars, ideal, least_range=self.least_range)
         if self is AUC:  # no number above 1 belongs on its axis
             return replace(scale, high=min(scale.high, 1 + 0.06 * (1 - scale.low)))
@@ -66,8 +79,14 @@ def _summary(statistic: str, metric: definitions.Metric, title: str, least_range
     return Measure(column, title, name.replace(f"{title} ", ""), name, least_range, metric)
 
 
-RMSE = Measure("rmse", r"error in $\hat\theta$", "RMSE (log scale)", "RMSE", 0.7, log=True)
+RMSE = Measure(
+    "rmse", r"error in $\hat\theta$", "RMSE (log scale)", "RMSE", 0.7, None, True, ESTIMATES
+)
 AUC = _summary("mean", definitions.AUC, "discrimination", 0.025)
+ESTIMATE_SHARE = Measure(
+    ESTIMATES, r"samples with $\hat\theta$", r"share with $\hat\theta$", "", 1, share=ESTIMATES
+)
+MODEL_SHARE = Measure(MODELS, "samples with a model", "share with a model", "", 1)
 MEASURES = (
     RMSE,
     AUC,
@@ -81,3 +100,8 @@ EXPLAINED = (
     "high on average. A slope between 0 and 1 means that they are too extreme, and one above 1 "
     "that they vary too little. Dotted lines mark the values for the true probabilities."
 )
+
+
+def shares_to_show(table: pd.DataFrame, *shares: Measure) -> list[Measure]:
+    """Those of the shares that need panels, since they are somewhere under 95%."""
+    return [share for share in shares if (table[share.column] < NEARLY_ALL).any()]

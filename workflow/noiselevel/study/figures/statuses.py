@@ -20,7 +20,7 @@ from noiselevel.study.figures.pages import Source, batches, describe_model, page
 
 _ESTIMATOR_BATCHES = batches("estimator", 5)  # the rows of a page
 _KNOWN = {
-    Status.OK: ("#CCCCCC", "estimate found"),
+    Status.OK: ("#CCCCCC", "finite fit"),
     Status.ONE_CLASS: ("#333333", "one class only"),
     Status.SEPARATED: (SKY, Status.SEPARATED),
     Status.UNBOUNDED: (ORANGE, "unbounded (a step)"),
@@ -96,4 +96,4 @@ def _finding(source: Source, rows: Mapping[str, pd.DataFrame], noun: str) -> str
         last = shares.reindex(columns=[Status.OK], fill_value=0).xs(n, level="n")[Status.OK]
         found = {scaling: percent(last[scaling]) for scaling in source.values("scaling")}
         parts.append(f"{name}, {words.named(found)}")
-    return f"At n = {words.given(n)} the share of {noun} with an estimate is: {'; '.join(parts)}."
+    return f"At n = {words.given(n)} the share of {noun} with a finite fit is: {'; '.join(parts)}."

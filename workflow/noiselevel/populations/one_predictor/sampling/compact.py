@@ -20,6 +20,7 @@ from noiselevel.numerics.quadrature import refine
 from noiselevel.populations.links import inverse
 from noiselevel.populations.one_predictor.model import Model
 from noiselevel.populations.one_predictor.nodes import crossings, log_chances
+from noiselevel.populations.population import COMPACT, REAL
 
 # These constants are judgements. benchmarks/accuracy.py compares the samples with full data.
 WHOLE = 200  # a sample up to this size is no larger than a compact one, so all of it is kept
@@ -61,7 +62,7 @@ class CompactSampler:
         self.dense = _dense_slices(size * self.slices.mass) & (size > WHOLE)
         self.dense &= np.logical_not(keep)
         self.nodes, self.counted = _counted_nodes(model, size, self.slices, self.dense)
-        self.is_whole = not len(self.nodes)
+        self.kind = COMPACT if len(self.nodes) else REAL
         kept = np.where(self.dense, 0, self.slices.mass)
         self._kept_cumulative = np.concatenate([[0], np.cumsum(kept)])
 

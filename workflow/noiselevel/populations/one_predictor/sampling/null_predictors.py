@@ -12,7 +12,7 @@ from noiselevel.numerics.points import Points
 from noiselevel.populations.one_predictor.model import Model
 from noiselevel.populations.one_predictor.sampling.compact import CompactSampler
 from noiselevel.populations.one_predictor.sampling.pooling import Layout
-from noiselevel.populations.population import samples_at_a_time
+from noiselevel.populations.population import REAL, samples_at_a_time
 
 _BAND = 64  # pairs that are whitened together; a judgement, as fewer would thin the tails
 _GOLDEN = (5**0.5 - 1) / 2  # its multiples fill the unit interval evenly
@@ -23,7 +23,7 @@ class NullSampler:
 
     def __init__(self, layout: Layout, null_predictors: int) -> None:
         self._sampler, self.null_predictors = layout.sampler, null_predictors
-        self.is_whole, self.chunk = layout.sampler.is_whole, _chunk(layout.width, null_predictors)
+        self.kind, self.chunk = layout.sampler.kind, _chunk(layout.width, null_predictors)
 
         pairs = layout.pairs.ravel()
         cell = np.repeat(np.arange(len(pairs)), pairs)
@@ -85,7 +85,7 @@ class NullSampler:
 class RowSampler:
     """Draws every row, for an estimator that compact samples would mislead."""
 
-    is_whole = True
+    kind = REAL
 
     def __init__(self, model: Model, null_predictors: int) -> None:
         self._sampler = CompactSampler(model, model.n, keep=True)

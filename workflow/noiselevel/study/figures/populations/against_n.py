@@ -15,12 +15,13 @@ from noiselevel.report.plots.style import Look
 from noiselevel.report.tables import select
 from noiselevel.report.wording import counted, percent
 from noiselevel.study.figures import estimates, words
-from noiselevel.study.figures.measures import Measure
+from noiselevel.study.figures.measures import MODEL_SHARE, Measure, shares_to_show
 from noiselevel.study.figures.pages import Source, batches, paged
 from noiselevel.study.figures.populations import panels
 from noiselevel.study.figures.populations.scales import in_decimals, size_axis
 from noiselevel.study.figures.statuses import stacked_bars, status_looks, status_shares
 from noiselevel.study.population_names import sample_size
+from noiselevel.study.tables import MODELS
 
 _APART = 8  # points between the markers, where there is one n and so room for them
 
@@ -70,16 +71,18 @@ def risk_error(source: Source) -> Drawing:
 
 def _page(source: Source, measures: Sequence[Measure], opening: str) -> Drawing:
     table, titles = source["performance"], panels.titles(source)
-    across = len(measures) if len(titles) == 1 and source.style.wide else len(titles)
+    drawn = [*measures, *shares_to_show(table, MODEL_SHARE)]
+    across = len(drawn) if len(titles) == 1 and source.style.wide else len(titles)
     layout = Layout(source.style, across, source.heading, aspect=0.75, tallest=15)
-    scales = [_scale(measure, table) for measure in measures]
+    scales = [_scale(measure, table) for measure in drawn]
     rows = layout.grid(size_axis(source.values("n")), scales, titles)
-    for measure, row in zip(measures, rows, strict=True):
+    for measure, row in zip(drawn, rows, strict=True):
         for panel, own in zip(row, panels.columns(source), strict=True):
             if ideals := _ideals(measure, own["performance"]):
                 panel.ax.axhline(ideals[0], zorder=1.2, **REFERENCE)
             _draw(panel, measure.intervals(own["performance"]), panels.looks(source))
-            panels.mark_if_empty(panel, own)
+            if not measure.is_share:
+                panels.mark_if_empty(panel, own)
     entries = panels.legend_keys(source)
     if measures[0].metric:
         entries.append(REFERENCE | {"label": "true risks"})
@@ -88,11 +91,14 @@ def _page(source: Source, measures: Sequence[Measure], opening: str) -> Drawing:
         [*entries, *open_keys],
         opening,
         panels.describe(source),
-        f"Each marker rests on {counted(table['replicates'].iloc[0], 'sample')}, less any that "
-        "gave no estimate. Bars are 95% Monte Carlo intervals, and markers are moved slightly "
-        "sideways to keep them apart.",
-        "A marker is open if most samples gave no estimate." if open_keys else "",
-        panels.without_estimates(table),
+        f"Each marker rests on {counted(table['replicates'].iloc[0], 'sample')}, separated ones "
+        "included. Bars are 95% Monte Carlo intervals, and markers are moved slightly sideways to "
+        "keep them apart.",
+        "A sample that gave no model ranks as the worst in a median, and is left out of a mean."
+        if (table[MODELS] < 1).any()
+        else "",
+        "A marker is open if most samples gave no model." if open_keys else "",
+        panels.without_models(table),
         *(_finding(source, measure) for measure in measures),
     )
 
@@ -106,9 +112,11 @@ def _ideals(measure: Measure, table: pd.DataFrame) -> list[float]:
 
 
 def _scale(measure: Measure, table: pd.DataFrame) -> Scale:
-    """A measure's axis, which spans the values for which most samples gave an estimate, if any."""
+    """A measure's axis, which spans the values for which most samples gave a model, if any."""
+    if measure.is_share:
+        return measure.scale(table)
     marks = measure.intervals(table)
-    if (is_firm := marks["share_ok"] >= estimates.FEW).any():
+    if (is_firm := marks["share"] >= estimates.FEW).any():
         marks = marks[is_firm]
     if measure.log:
         return in_decimals(log_scale(measure.label, marks["value"], decades=measure.least_range))
@@ -139,7 +147,7 @@ def _finding(source: Source, measure: Measure) -> str:
         return ""
 
     def owned(row: pd.Series) -> str:
-        value = estimates.qualified(row, measure.column, words.number)
+        value = estimates.qualified(row, measure.column, MODELS)
         return f"{value} ({estimator_label(row['estimator'])})"
 
     ranges = []
@@ -171,5 +179,5 @@ def statuses(source: Source) -> Drawing:
         f"What became of {counted(table['replicates'].iloc[0], 'sample')} of each size, with a row "
         "for each estimator. No sample is redrawn or dropped.",
         panels.describe(source),
-        f"The least share of samples with an estimate is {words.named(shares)}.",
+        f"The least share of samples with a finite fit is {words.named(shares)}.",
     )

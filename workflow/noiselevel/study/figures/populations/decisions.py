@@ -11,12 +11,13 @@ from noiselevel.report.plots.layout import Layout
 from noiselevel.report.plots.marks import REFERENCE, Panel
 from noiselevel.report.plots.style import GREY, Look
 from noiselevel.report.tables import select
-from noiselevel.report.wording import counted
+from noiselevel.report.wording import counted, percent
 from noiselevel.study.figures import estimates, words
 from noiselevel.study.figures.pages import Source, batches, paged
 from noiselevel.study.figures.populations import panels
 from noiselevel.study.figures.populations.scales import in_decimals
 from noiselevel.study.population_names import sample_size
+from noiselevel.study.tables import MODELS, resting
 
 _RARE = 0.15  # below this prevalence, a linear axis would crowd the thresholds that matter
 _NET_BENEFIT = Scale("net benefit / prevalence", -0.2, 1.03)
@@ -92,14 +93,21 @@ def _draw(panel: Panel, case: Source, values: pd.Series) -> None:
     """Draw each estimator's values against the threshold, with staggered markers."""
     curves, looks = case["decision_curves"].assign(value=values), panels.looks(case)
     panels.mark_if_empty(panel, case)
+    shares = {}
     for turn, (name, look) in enumerate(looks.items()):
         fits = select(case["performance"], estimator=name).iloc[0]
-        if fits["replicates_ok"] >= 2:
+        if resting(fits, MODELS) >= 2:
             own = select(curves, estimator=name)
-            if fits["share_ok"] < estimates.FEW:
+            if fits[MODELS] < estimates.NEARLY_ALL:
+                shares[look["color"]] = percent(fits[MODELS])
+            if fits[MODELS] < estimates.FEW:
                 look = look | {"mfc": "white"}
             every = (turn, max(len(looks), 4))
             panel.ax.plot(own["threshold"], own["value"], lw=0.9, markevery=every, **look)
+    for line, (colour, share) in enumerate(shares.items()):
+        place: Look = {"xycoords": "axes fraction", "textcoords": "offset fontsize", "va": "top"}
+        note = panel.ax.annotate(share, (1, 0.9), (-0.3, -1.1 * line), ha="right", **place)
+        note.set(color=colour, size="small", bbox={"fc": "white", "lw": 0, "pad": 0.5})
 
 
 def _finish(layout: Layout, source: Source, references: list[Look], opening: str) -> Drawing:
@@ -110,7 +118,10 @@ def _finish(layout: Layout, source: Source, references: list[Look], opening: str
         opening,
         panels.describe(source),
         f"Each curve is the mean over {counted(table['replicates'].iloc[0], 'sample')}, less any "
-        "that gave no estimate.",
-        "Its markers are open if most samples gave no estimate." if open_keys else "",
-        panels.without_estimates(table),
+        "that gave no model.",
+        "Where under 95% gave one, that share stands at the right in the curve's colour."
+        if (table[MODELS] < estimates.NEARLY_ALL).any()
+        else "",
+        "Its markers are open if most samples gave no model." if open_keys else "",
+        panels.without_models(table),
     )

@@ -16,6 +16,7 @@ from noiselevel.study.figures import estimates
 from noiselevel.study.figures.pages import Source, batches
 from noiselevel.study.outputs import POPULATION_KEY
 from noiselevel.study.population_names import population_name
+from noiselevel.study.tables import MODELS, resting
 
 ESTIMATOR_BATCHES = batches("estimator", 8)  # more cannot be told apart in one panel
 _SPARE_COLOURS = ("#332288", "#8C510A")  # for when the style's have all been used
@@ -78,9 +79,9 @@ def describe(source: Source) -> str:
     return f"The {'population is' if len(named) == 1 else 'populations are'} {listed(named)}."
 
 
-def without_estimates(table: pd.DataFrame) -> str:
+def without_models(table: pd.DataFrame) -> str:
     """The sentence that names the estimators that are missing from some panel or at some n."""
-    is_missing = (table["replicates_ok"] < 2).groupby(table["estimator"], sort=False)
+    is_missing = (resting(table, MODELS) < 2).groupby(table["estimator"], sort=False)
     places = {"everywhere": is_missing.all(), "in places": is_missing.any() & ~is_missing.all()}
     found = [
         f"{place} for {listed(map(estimator_label, applies.index[applies]))}"
@@ -89,25 +90,26 @@ def without_estimates(table: pd.DataFrame) -> str:
     ]
     if not found:
         return ""
-    return f"Nothing is drawn for fewer than two estimates, as happens {', and '.join(found)}."
+    return f"Nothing is drawn for fewer than two models, as happens {', and '.join(found)}."
 
 
 def legend_keys(source: Source) -> list[Look]:
     """An entry for each estimator. One that has nothing on the page says so."""
-    most = source["performance"].groupby("estimator")["replicates_ok"].max()
+    table = source["performance"]
+    most = resting(table, MODELS).groupby(table["estimator"]).max()
     return [
-        look if most[name] >= 2 else {"ls": "", "label": f"{look['label']}: no estimates"}
+        look if most[name] >= 2 else {"ls": "", "label": f"{look['label']}: no models"}
         for name, look in looks(source).items()
     ]
 
 
 def open_keys(source: Source) -> list[Look]:
     """The legend's entry for open markers, if there are any. It is short, to fit a column."""
-    keys = estimates.open_keys(source["performance"], "auc")
+    keys = estimates.open_keys(source["performance"], MODELS)
     return [key | {"label": "most fits failed"} for key in keys]
 
 
 def mark_if_empty(panel: Panel, case: Source) -> None:
-    if case["performance"]["replicates_ok"].max() < 2:
+    if resting(case["performance"], MODELS).max() < 2:
         place = panel.ax.transAxes
-        panel.ax.text(0.5, 0.5, "no estimates", transform=place, color=GREY, ha="center")
+        panel.ax.text(0.5, 0.5, "no models", transform=place, color=GREY, ha="center")
