@@ -15,6 +15,7 @@ import noiselevel
 from noiselevel.assumptions.building import assume, read_argument
 from noiselevel.errors import Refusal
 from noiselevel.populations.weighted_rows.targets import Targets
+from tables import firms, flagged
 
 
 def cohort(n=3000, seed=0, effect=1.0):
@@ -169,6 +170,18 @@ def test_a_giveaway_and_repeated_subjects_are_refused():
     with pytest.raises(Refusal, match=r"depend on each other.*`independent`"):
         assumed(visits, outcome="y")
     assert assumed(visits, outcome="y", independent=True).cases == 3000
+
+
+def test_columns_that_give_the_outcome_away_together_are_refused():
+    with pytest.raises(Refusal, match=r"given away by ('flag\d',? ){4}together"):
+        assumed(flagged(), outcome="y")
+
+
+def test_a_guess_at_groups_is_a_note_and_its_noise_is_not_learned():
+    pilot = assumed(firms(), needs_learned=False, outcome="y", auc=0.7)
+    assert pilot.verdict != "learned"
+    assert "same 'size' share their outcomes. If that column marks" in " ".join(pilot.findings)
+    assert pilot.rate == assumed(firms(), False, outcome="y", auc=0.7, independent=True).rate
 
 
 def risks(n=500):

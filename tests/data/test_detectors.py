@@ -3,12 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 from scipy.special import expit
 
 from noiselevel import measure
 from noiselevel.data.options import Options
 from noiselevel.data.table import build_table
-from tables import entropy
+from tables import entropy, firms, of, words
 
 
 def prepared(frame, **options):
@@ -59,7 +60,33 @@ def distinct_people():
 )
 def test_distinct_people_with_a_strong_effect_are_not_grouped(columns, logit):
     y = np.random.default_rng(1).random(len(logit)) < expit(logit)
-    assert prepared(pd.DataFrame(columns).assign(y=y)).group is None
+    table = prepared(pd.DataFrame(columns).assign(y=y))
+    assert table.group is None
+    assert table.guess is None
+
+
+def test_an_amount_that_is_mostly_zero_marks_no_groups():
+    rng = np.random.default_rng(0)
+    code = rng.integers(1, 60, 3000) * (rng.random(3000) < 0.2)
+    y = np.where(code > 0, code % 2, rng.random(3000) < 0.2)  # each amount fixes the outcome
+    table = prepared(pd.DataFrame({"gain": code**2, "x": rng.normal(size=3000), "y": y}))
+    assert table.group is None
+    assert table.guess is None
+
+
+def test_a_guess_from_one_column_guards_the_verdict_and_changes_no_standard_error():
+    fooled = 0
+    for frame in map(firms, range(10)):
+        result = measure(frame, "y")
+        peer = sm.Logit(frame["y"], sm.add_constant(frame[["size", "z"]])).fit(disp=0)
+        assert of(result, "cross_entropy")["se"].tolist() == pytest.approx(peer.bse.tolist(), 1e-5)
+        assert "Rows with the same 'size' share their outcomes" in words(result)
+        named = measure(frame.assign(firm=frame["size"]), "y", group="firm")
+        assert entropy(result)["p_value"] == pytest.approx(entropy(named)["p_value"])
+        assert entropy(result)["verdict"] != "learned"
+        fooled += entropy(measure(frame, "y", independent=True))["verdict"] == "learned"
+    assert fooled >= 3
+    assert "100 groups by 'size'" in words(measure(frame, "y", group="size"))
 
 
 @pytest.mark.parametrize("with_id", [False, True])

@@ -45,7 +45,7 @@ def test_likelihood_ratio_tests_match_statsmodels():
         return chi2.sf(2 * (whole.llf - part.llf), len(dropped))
 
     found = effects().main
-    assert list(found.columns[-4:]) == ["high", "p_value", "variable", "joint_p_value"]
+    assert list(found.columns[-6:-2]) == ["high", "p_value", "variable", "joint_p_value"]
     assert list(found["variable"]) == ["(intercept)", "a", "b", *["site"] * 3]
     assert list(found["p_value"]) == pytest.approx([p_value(name) for name in X], rel=1e-6, abs=0)
     joint = [np.nan] * 3 + [p_value(*X.columns[3:])] * 3

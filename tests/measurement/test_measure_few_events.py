@@ -175,7 +175,7 @@ def test_a_category_can_give_the_outcome_away():
     status = np.where(frame["y"], np.resize(["heart", "lung", "other"], 600), "alive")
     frame["status"] = np.where(~frame["y"] & (frame["a"] > 0), "moved", status)
     said = words(measure(frame, "y"))
-    assert said.startswith("Verdict: learned, but probably from a leak.")
+    assert said.startswith("Verdict: learned, but perhaps from a leak.")
     assert "given away by 'status'." in said
 
 

@@ -108,3 +108,14 @@ def test_columns_that_are_empty_together_share_an_indicator():
     frame = with_gaps(100, 300).assign(c=lambda f: f["b"] ** 2)
     found = of(measure(frame, "y"), "firth")
     assert found.index.tolist() == ["(intercept)", "a", "b", "c", "b (missing)"]
+
+
+def test_a_handful_of_complete_cases_gives_no_odds_ratios():
+    frame = simulated(4000).assign(site=np.resize([*"pqrstuv"], 4000), days=np.nan)
+    frame.loc[:159, "days"] = np.arange(160.0) % 20
+    X = pd.get_dummies(frame.drop(columns="y"), drop_first=True)
+    peer = logit_fit(frame["y"], X.fillna(0).assign(gap=frame["days"].isna()))
+    result = measure(frame, "y")
+    found = of(result, "cross_entropy").loc[["a", "site[q]"]]
+    assert found["estimate"].tolist() == pytest.approx(peer.params[["a", "site_q"]].tolist())
+    assert "since 160 complete cases cannot support 9 terms" in words(result)

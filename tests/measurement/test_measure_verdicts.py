@@ -155,7 +155,10 @@ def ten_visits():
 
 @pytest.mark.parametrize("frame", dict(ten_visits()).values(), ids=dict(ten_visits()))
 def test_a_subjects_rows_are_found_without_exact_copies(frame):
-    subjects = pd.Series(prepared(frame).group).groupby(np.arange(2000) // 10)
+    table = prepared(frame)
+    subjects = pd.Series(table.guess if "firm" in frame else table.group).groupby(
+        np.arange(2000) // 10
+    )
     assert (subjects.nunique() == 1).all()
     assert subjects.first().nunique() > 190
 
@@ -289,7 +292,26 @@ def test_a_code_is_pointed_out_and_can_be_declared(code, share):
     coded = frame.assign(a=frame["a"].mask(frame.index < share * len(frame), code))
     assert f"'a' is {code} in rows 0, 1, 2 and" in words(measure(coded, "y"))
     empty = coded.assign(a=coded["a"].mask(coded["a"] == code))
-    assert_same(measure(coded, "y", missing=code), measure(empty, "y"))
+    advised = re.findall(r"give '(.*?)' as the `missing`", words(measure(coded, "y")))
+    assert advised == [f"a={code}"]
+    assert_same(measure(coded, "y", missing=advised), followed := measure(empty, "y"))
+    gain = f"the gain is {100 * entropy(followed)['gain']:.3g}%"
+    assert f"{'24 rows' if share < 0.2 else 'values'} {gain}" in words(measure(coded, "y"))
+
+
+@pytest.mark.parametrize("wrong", [-999, -400.5])
+def test_the_column_whose_odds_ratio_is_reversed_is_named_first(wrong):
+    frame = simulated(3000, slopes=(0.3, 2)).assign(c=np.arange(3000) % 50.0)
+    frame = frame[["c", "b", "a", "y"]]
+    frame.loc[:5, "c"], frame.loc[frame["y"].idxmax(), "a"] = 999, wrong
+    slopes = [
+        sm.Logit(rows["y"], sm.add_constant(rows[["a", "b"]])).fit(disp=0).params["a"]
+        for rows in (frame, frame[frame["a"] != wrong])
+    ]
+    assert slopes[0] < 0 < slopes[1]
+    said = words(measure(frame, "y"))
+    assert said.index("'a' is") < said.index("That reverses its odds") < said.index("'c' is 999")
+    assert said.count("That reverses") == 1
 
 
 AGES, RATINGS = np.arange(600) % 62 + 18, np.arange(600) % 5 + 1
@@ -377,7 +399,10 @@ def test_time_holds_out_the_last_quarter_against_the_earlier_rate():
 def test_a_code_among_dates_is_shown_as_a_date():
     frame = drifting().astype({"b": "datetime64[s]"})
     frame.loc[::40, "b"] = pd.Timestamp("9999-12-31")
-    assert "is 9999-12-31 in rows 0, 40, 80" in words(measure(frame, "y"))
+    said = words(measure(frame, "y"))
+    assert "'b' is 9999-12-31 in rows 0, 40, 80" in said
+    assert "give 'b=9999-12-31' as" in said
+    assert "(30 in 'b" in words(measure(frame, "y", missing=["b=9999-12-31"]))
 
 
 def test_a_number_of_days_is_no_date():
@@ -424,7 +449,7 @@ def test_the_strongest_of_many_terms_are_shown():
     with Style().applied():
         (effects,) = [ax for ax in figure.page(result).axes if "Effects" in ax.get_title()]
     labels = [label.get_text() for label in effects.get_yticklabels()]
-    assert labels[-1] == "x29"
+    assert labels[0] == "x29"
     assert ("†" in effects.get_xlabel()) == any("†" in label for label in labels)
 
 
@@ -436,7 +461,7 @@ def test_many_notes_leave_the_summary_on_one_screen():
     frame.loc[::25, "x0"], frame.loc[:40, "x1"], frame.loc[900, "x13"] = -999, np.nan, 900
     result = measure(pd.concat([frame, frame[::7]]), "y")
     assert len(result.summary.splitlines()) == 40
-    assert re.search("These are the [3-9] strongest of 15 terms", words(result))
+    assert re.search("Of the 15 terms, these ([3-9]|10) have the most evidence", words(result))
 
 
 @pytest.mark.slow

@@ -13,6 +13,21 @@ def simulated(rows=600, seed=0, intercept=-2.5, slopes=(1, -0.5)):
     )
 
 
+def flagged(rows=1500, seed=0):
+    """A table whose events each have one of four flags, but for a few. No flag tells much alone."""
+    frame, rng = simulated(rows, seed), np.random.default_rng(seed)
+    cause = np.where(frame["y"] & (rng.random(rows) < 0.99), rng.integers(4, size=rows), -1)
+    flags = {f"flag{number}": 1 * (cause == number) for number in range(4)}
+    return frame.assign(spare=1 * (rng.random(rows) < 0.02), **flags)
+
+
+def firms(seed=0):
+    """Ten rows of each of 100 firms, which share their outcome. Nothing predicts it."""
+    rng = np.random.default_rng(seed)
+    size, y = rng.normal(size=100).repeat(10), (np.arange(100) < 20).repeat(10)
+    return pd.DataFrame({"size": size, "z": rng.normal(size=1000), "y": y})
+
+
 def of(result, estimator):
     return result.coefficients.query("estimator == @estimator").set_index("term")
 

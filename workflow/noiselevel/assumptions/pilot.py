@@ -44,7 +44,6 @@ _SIGNS_OF_GROUPS = {
     "partial_copies",
     "repeated_identifier",
     "repeated_unnamed_identifier",
-    "shared_value",
 }
 
 

@@ -25,7 +25,8 @@ from noiselevel.data.table import Table
 from noiselevel.data.terms import Term, lower_order_terms
 from noiselevel.inputs.option_names import option
 from noiselevel.limits import MAX_POPULATION_TERMS
-from noiselevel.numerics.arrays import Floats, Index, Mask
+from noiselevel.measurement.inference.outliers import Suspect
+from noiselevel.numerics.arrays import Floats, Index
 from noiselevel.report.wording import counted, quoted, quoted_list
 
 
@@ -96,8 +97,13 @@ def sentences(findings: Iterable[Finding]) -> list[str]:
             )
         elif found.kind == "labelled_numbers":
             said.append(sentence(replace(found, details={})))  # a label may be one row's
+        elif found.kind == "shared_value":
+            said.append(
+                f"Rows with the same {found.columns[0]!r} share their outcomes. If that column "
+                "marks subjects, keep one row of each, since samples are of independent rows."
+            )
         elif found.kind == "outliers":
-            said += [_unusual(*suspect) for suspect in found.details["suspects"]]
+            said += [_unusual(s, found.details["dates"]) for s in found.details["suspects"]]
             said.append("Those rows are in the population, and `measure` names them.")
         else:
             said.append(sentence(found))
@@ -106,18 +112,17 @@ def sentences(findings: Iterable[Finding]) -> list[str]:
     return said
 
 
-def _unusual(column: Column, rows: Mask, is_code: bool) -> str:
+def _unusual(suspect: Suspect, dates: dict[str, str]) -> str:
     """Count a column's outliers or codes. A code is quoted only if enough rows share it."""
-    values = column[rows]
-    values = values[~values.index.duplicated()]  # a row of trials is listed for each outcome
-    name, where = quoted(column.name), counted(len(values), "row")
-    if not is_code:
-        return f"{name} is far out in {where}."
-    is_shared = values.nunique() == 1 and len(values) >= FEWEST_IN_POPULATION
-    code = f"is {values.iloc[0]:.10g}" if is_shared else "has an odd value"
+    name, codes = suspect.as_typed(dates)
+    rows = suspect.column.index[suspect.rows].nunique()  # a row of trials is listed twice
+    if not suspect.is_code:
+        return f"{name!r} is far out in {counted(rows, 'row')}."
+    is_shared = len(codes) == 1 and rows >= FEWEST_IN_POPULATION
+    said, code = (f"is {codes[0]}", codes[0]) if is_shared else ("has an odd value", "VALUE")
     return (
-        f"{name} {code} in {where}, which looks like a code for a missing value; if so, give it as "
-        f"the {option('missing')} option."
+        f"{name!r} {said} in {counted(rows, 'row')}, which looks like a code for a missing value; "
+        f"if so, give {f'{name}={code}'!r} as the {option('missing')} option."
     )
 
 

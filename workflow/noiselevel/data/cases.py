@@ -26,6 +26,12 @@ class Cases:
     group: Index | None = None  # cases of one group may depend on each other
     classes_fixed: bool = False  # whether the design chose how many cases each class has
     later: Mask | None = None  # with a time, only these rows are held out and judged
+    guess: Index | None = None  # groups that are only suspected
+
+    @property
+    def cautious(self) -> "Cases":
+        """The cases with any guess as their groups, for the folds and the tests of a gain."""
+        return self if self.guess is None else replace(self, group=self.guess)
 
     @cached_property
     def mass(self) -> Floats:
@@ -64,7 +70,8 @@ class Cases:
         return (self if self.later is None else self.take(~self.later)).log_odds
 
     def take(self, rows: Index | Mask | slice) -> "Cases":
-        arrays = {name: getattr(self, name) for name in ("y", "count", "weight", "group", "later")}
+        per_row = ("y", "count", "weight", "group", "later", "guess")
+        arrays = {name: getattr(self, name) for name in per_row}
         return replace(self, **{name: a[rows] for name, a in arrays.items() if a is not None})
 
     def units(self, rows: Mask | slice = slice(None)) -> int:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from noiselevel.inputs.option_names import option
-from noiselevel.report.wording import counted, named_rows, quoted, quoted_list, significant
+from noiselevel.report.wording import counted, in_full, named_rows, quoted, quoted_list, significant
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ def sentence(found: Finding) -> str:
     if callable(wording := WORDING[found.kind]):
         return wording(found)
     names = {"columns": quoted_list(found.columns, 6), "rows": named_rows(found.rows)}
-    column = quoted(found.columns[0]) if found.columns else ""
+    column = repr(found.columns[0]) if found.columns else ""
     return wording.format(column=column, **names, **found.details)
 
 
@@ -56,11 +56,9 @@ def _labelled_numbers(found: Finding) -> str:
 
 
 def _identifiers(found: Finding) -> str:
-    shown, advice = [*filter(None, [quoted_list(filter(None, found.columns), 6)])], ""
+    shown, advice = [*filter(None, [in_full(filter(None, found.columns))])], ""
     if kept := found.details["can_keep"]:
-        which = (
-            "one" if kept == [*filter(None, found.columns)] else f"one of {quoted_list(kept, 6)}"
-        )
+        which = "one" if kept == [*filter(None, found.columns)] else f"one of {in_full(kept)}"
         advice = f" To keep {which}, name it among the {option('predictors')}."
     if "" in found.columns:
         shown.append("a column with no name")
@@ -142,7 +140,11 @@ WORDING: dict[str, Wording] = {
     "partial_copies": (
         "Rows repeat each other in {count} of the predictors, and share their outcomes."
     ),
-    "shared_value": "Rows with the same {column} share their outcomes.",
+    "shared_value": lambda found: (
+        f"Rows with the same {found.columns[0]!r} share their outcomes, so the verdict keeps them "
+        "together. The intervals take them to be independent, and are too short if that column "
+        f"marks subjects. If it does, give it as the {option('group')} option."
+    ),
     "found_groups": lambda found: (
         f"They are treated as groups ({found.details['groups']:,} in all); the "
         f"{option('independent')} option turns that off."

@@ -48,6 +48,7 @@ class Table:
     group: Index | None = None  # a number shared by rows that may depend on each other
     later: Mask | None = None  # the rows that are held out by time
     header: Sequence[str] = ()  # the names of all the user's columns
+    guess: Index | None = None  # groups that are only suspected; see `Cases.cautious`
 
     @property
     def dates(self) -> dict[str, str]:
@@ -60,7 +61,7 @@ class Table:
         return ~np.any([column.isna() for column in self.columns], axis=0)
 
     def take(self, rows: Mask) -> "Table":
-        per_row = ("source", "pattern", "y", "count", "weight", "group", "later")
+        per_row = ("source", "pattern", "y", "count", "weight", "group", "later", "guess")
         taken = {name: a[rows] for name in per_row if (a := getattr(self, name)) is not None}
         return replace(self, columns=[column[rows] for column in self.columns], **taken)
 
@@ -77,16 +78,18 @@ class Table:
         The merged rows are sorted by their values, so shuffling a table changes no result, and a
         table of counts gives the same result as a table with a row for each case.
         """
-        place = dense_ranks(self.pattern, self.y, self.weight, self.later, self.group)
+        place = dense_ranks(self.pattern, self.y, self.weight, self.later, self.group, self.guess)
         rows = one_of_each(place)
         count, y, weight = totals(place, self.count), self.y[rows], self.weight[rows]
         if (prevalence := self.options.prevalence) is not None:
             weight = np.where(y, prevalence / count[y].sum(), (1 - prevalence) / count[~y].sum())
         # Firth's penalty depends on the scale of the weights, so the lighter class averages 1.
         weight = weight / min(np.average(weight[c], weights=count[c]) for c in (y, ~y))
-        group = None if self.group is None else pd.factorize(self.group[rows])[0]
+        group, guess = (
+            g if g is None else pd.factorize(g[rows])[0] for g in (self.group, self.guess)
+        )
         later = None if self.later is None else self.later[rows]
-        return place, Cases(y, count, weight, group, prevalence is not None, later)
+        return place, Cases(y, count, weight, group, prevalence is not None, later, guess)
 
 
 def build_table(source: pd.DataFrame | Path | str, options: Options) -> Table:
@@ -120,7 +123,7 @@ def build_table(source: pd.DataFrame | Path | str, options: Options) -> Table:
     if options.predictions is None and not (options.has_counts or options.independent):
         refuse_interpolation(values, pattern, y)
     rarer = y if y.mean() <= 0.5 else ~y
-    group, found = find_groups(chosen, Rows(rows, keys, values, pattern, rarer), options)
+    group, guess, found = find_groups(chosen, Rows(rows, keys, values, pattern, rarer), options)
     findings += found
     if options.predictions is None:
         columns, rare, found = pool_rare_levels(columns, count)
@@ -129,7 +132,9 @@ def build_table(source: pd.DataFrame | Path | str, options: Options) -> Table:
     weight = roles["weights"].to_numpy()[rows] if "weights" in roles else np.ones(len(rows))
     later = last_quarter(roles["time"].iloc[rows], count) if "time" in roles else None
     name, per_row = str(chosen.outcome.name), (rows, pattern, y, count, weight)
-    return Table(options, name, columns, *per_row, variables, index, findings, group, later, header)
+    return Table(
+        options, name, columns, *per_row, variables, index, findings, group, later, header, guess
+    )
 
 
 def _sort_keys(columns: list[Column], y: Mask, count: Floats) -> list[Column]:

@@ -10,33 +10,28 @@ from dataclasses import replace
 
 import numpy as np
 
-from noiselevel.data.cases import Cases, one_of_each, totals
-from noiselevel.data.column import Column, as_floats, is_category
+from noiselevel.data.cases import one_of_each
 from noiselevel.data.design import build_design
 from noiselevel.data.findings import WORDING, Finding, Wording
 from noiselevel.data.limits import TableError
-from noiselevel.data.preparation.missing_values import filled
 from noiselevel.data.table import Table, last_quarter
 from noiselevel.inputs.option_names import option
 from noiselevel.measurement.inference.assessment import Assessment, assess
+from noiselevel.measurement.inference.giveaways import gaps_tell, tell_together, values_tell
 from noiselevel.measurement.inference.nonlinearity import find_better_forms
 from noiselevel.measurement.inference.outliers import Suspect, find_outliers
-from noiselevel.metrics.definitions import AUC
-from noiselevel.numerics.arrays import Floats, Mask
 from noiselevel.report.wording import (
     counted,
     gain_with_interval,
+    in_full,
+    listed,
     named_rows,
-    quoted,
-    quoted_list,
     significant,
 )
 
 Check = Callable[[Table, Assessment], Iterator[Finding]]
 CHECKS: list[Check] = []
 
-# All are judgements. An AUC, or for gaps a correlation, that is too good for an honest predictor:
-_GIVEAWAY_AUC, _GIVEAWAY_CORRELATION = 0.98, 0.7
 _FEWEST_TO_TELL = 5  # cases of the rarer class, which chance all but never ranks so well
 
 
@@ -49,89 +44,75 @@ def check(**wordings: Wording) -> Callable[[Check], Check]:
     return register
 
 
-@check(
-    giveaway=lambda found: (
-        f"The outcome is all but given away by {quoted_list(found.columns, 6)}. A column that is "
-        f"an identifier, a count or known only after the event belongs under {option('exclude')}."
-    ),
-    giveaway_gaps=lambda found: (
-        f"The outcome is all but given away by the gaps in {quoted_list(found.columns, 6)}. A "
-        "column that is filled in or left empty because of the event belongs under "
+def _giveaway(found: Finding) -> str:
+    names, cause = in_full(found.columns), "an identifier, a count or known only after the event"
+    if found.kind == "giveaway_gaps":
+        names, cause = f"the gaps in {names}", "filled in or left empty because of the event"
+    elif found.kind == "giveaway_together" and found.columns[1:]:
+        names += " together"
+    return (
+        f"The outcome is all but given away by {names}. A column that is {cause} belongs under "
         f"{option('exclude')}."
-    ),
-)
+    )
+
+
+@check(giveaway=_giveaway, giveaway_gaps=_giveaway, giveaway_together=_giveaway)
 def giveaways(table: Table, main: Assessment) -> Iterator[Finding]:
-    """Find the columns that tell the outcome on their own, by their values or by their gaps."""
-    design = main.design
-    if design.events < _FEWEST_TO_TELL:
+    """Find the columns that tell the outcome alone, or else those that tell it together."""
+    if main.design.events < _FEWEST_TO_TELL:
         return
-    rows, cases = one_of_each(design.place), design.cases
-    by_values, by_gaps = [], []
+    rows, cases = one_of_each(main.design.place), main.design.cases
+    telling: dict[str, list[str]] = {"giveaway": [], "giveaway_gaps": []}
     for column in (column.iloc[rows] for column in table.columns):
-        if column.hasnans and _gaps_tell(column.isna().to_numpy(), cases):
-            by_gaps.append(column.name)
-        elif _ranks_too_well(_own_scores(column, cases), cases):
-            by_values.append(column.name)
-    for kind, names in (("giveaway", by_values), ("giveaway_gaps", by_gaps)):
+        if column.hasnans and gaps_tell(column.isna().to_numpy(), cases):
+            telling["giveaway_gaps"].append(str(column.name))
+        elif values_tell(column, cases):
+            telling["giveaway"].append(str(column.name))
+    if not any(telling.values()):
+        telling["giveaway_together"] = tell_together(main)
+    for kind, names in telling.items():
         if names:
-            yield Finding(kind, names)
+            yield Finding(kind, [table.dates.get(name, name) for name in names])
 
 
-def _ranks_too_well(scores: Floats, cases: Cases) -> bool:
-    auc = AUC.compute(cases.predictions(scores))
-    return max(auc, 1 - auc) >= _GIVEAWAY_AUC
-
-
-def _gaps_tell(gaps: Mask, cases: Cases) -> bool:
-    covariance = np.cov(gaps, cases.y, aweights=cases.count, ddof=0)
-    is_correlated = covariance[0, 1] ** 2 >= _GIVEAWAY_CORRELATION**2 * covariance.diagonal().prod()
-    return bool(is_correlated) or _ranks_too_well(gaps.astype(float), cases)
-
-
-def _own_scores(column: Column, cases: Cases) -> Floats:
-    """One column as a score for each row: its number, or the rarer class's rate at its level."""
-    values = as_floats(filled(column))
-    if not is_category(column):
-        return values
-    level = values.astype(np.intp)
-    events, size = (totals(level, cases.count * rows) for rows in (cases.rarer, True))
-    # A level's only event is no evidence, or else any fine category would tell the outcome.
-    return (np.where(events > 1, events, 0) / np.maximum(size, 1))[level]
-
-
-def _suspect(suspect: Suspect, is_date: bool) -> str:
+def _suspect(suspect: Suspect, dates: dict[str, str]) -> str:
     """Say what is unusual in one column. Outliers are listed with the farthest first."""
-    column = suspect.column
-    name, values, others = quoted(column.name), column[suspect.rows], column[~suspect.rows]
+    column, is_date = suspect.column, suspect.column.name in dates
+    values, others = column[suspect.rows], column[~suspect.rows]
+    name, codes = suspect.as_typed(dates)
     if suspect.is_code:
-        codes = [np.datetime64(int(c), "D") if is_date else f"{c:.10g}" for c in np.unique(values)]
         return (
-            f"{name} is {' and '.join(map(str, codes[:3]))} in {named_rows(values.index, 3)}, "
-            "which looks like a code for a missing value; if so, give it as the "
-            f"{option('missing')} option."
+            f"{name!r} is {' and '.join(codes)} in {named_rows(values.index, 3)}, which "
+            f"looks like a code for a missing value; if so, give "
+            f"{listed(repr(f'{name}={code}') for code in codes)} as the {option('missing')} option."
         )
     distance = np.abs(values.to_numpy() - others.median())
     values = values.iloc[np.argsort(-distance, kind="stable")]
     rows, farthest, low, high = named_rows(values.index), values.iloc[0], others.min(), others.max()
     if low <= farthest <= high:
-        return f"{name} is far from what the other predictors imply in {rows}."
+        return f"{name!r} is far from what the other predictors imply in {rows}."
     if is_date:
-        return f"{name} is far out in {rows}: {distance.max():,.0f} days from the median."
+        return f"{name!r} is far out in {rows}: {distance.max():,.0f} days from the median."
     up_to = "up to " if values.nunique() > 1 else ""
     return (
-        f"{name} is far out in {rows}: {up_to}{significant(farthest, 6)}, where the other rows "
+        f"{name!r} is far out in {rows}: {up_to}{significant(farthest, 6)}, where the other rows "
         f"have {significant(low, 4)} to {significant(high, 4)}."
     )
 
 
 def _outliers(found: Finding) -> str:
     suspects, dates, rows = found.details["suspects"], found.details["dates"], len(found.rows)
-    words = [_suspect(suspect, suspect.column.name in dates) for suspect in suspects[:3]]
+    words = []
+    for suspect in suspects[:3]:
+        words.append(_suspect(suspect, dates))
+        if suspect.column.name in found.details["turned"]:
+            words.append("That reverses its odds ratio.")
     if more := len(suspects[3:]):
         words.append(f"So it is with {counted(more, 'more column')}.")
     if "gain" in found.details:
+        lost = "that row" if rows == 1 else f"those {rows:,} rows"
         words.append(
-            f"Without {'that row' if rows == 1 else f'those {rows:,} rows'} the gain is "
+            f"Without {'those values' if found.details['as_gaps'] else lost} the gain is "
             f"{gain_with_interval(*found.details['gain'])}, and the verdict is "
             f"{found.details['verdict'].replace('_', ' ')}."
         )
@@ -139,7 +120,7 @@ def _outliers(found: Finding) -> str:
 
 
 def _better_form(found: Finding) -> str:
-    column, gain = quoted(found.columns[0]), gain_with_interval(*found.details["gain"])
+    column, gain = repr(found.columns[0]), gain_with_interval(*found.details["gain"])
     without = " without them" if found.details["without_outliers"] else ""
     if found.kind == "curve":
         return f"A smooth curve in {column} would raise the gain{without} to {gain}."
@@ -161,7 +142,7 @@ def outliers_and_forms(table: Table, main: Assessment) -> Iterator[Finding]:
 
 @check(
     drift=lambda found: (
-        f"That gain is for rows from the same period. With {quoted(found.columns[0])} as the "
+        f"That gain is for rows from the same period. With {found.columns[0]!r} as the "
         f"{option('time')} option of measure, the last quarter is predicted from the rows before "
         f"it, and the gain is {gain_with_interval(*found.details['gain'])}."
     )

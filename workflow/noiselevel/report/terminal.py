@@ -7,9 +7,12 @@ _WIDTH = 96  # characters, chosen to fit a terminal 100 wide
 
 
 def prose(*sentences: str) -> str:
-    """Wrap the sentences that are not empty into a paragraph, keeping "p = 0.01" on one line."""
+    """Wrap the sentences that are not empty into a paragraph, keeping "p = 0.01" on one line.
+
+    A quoted name is not broken either, so that it can be copied.
+    """
     text = " ".join(sentence.strip() for sentence in sentences if sentence)
-    unbroken = re.sub(r"\bp ([=<]) ", "p\0\\1\0", text)
+    unbroken = re.sub(r"\bp [=<] |\B'[^']*'\B", lambda kept: kept[0].replace(" ", "\0"), text)
     lines = textwrap.fill(unbroken, _WIDTH, break_on_hyphens=False, break_long_words=False)
     return lines.replace("\0", " ")
 

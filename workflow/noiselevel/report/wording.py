@@ -167,6 +167,11 @@ def quoted_list(names: Iterable[object], most: int = 50) -> str:
     return listed((repr(n[:80] if isinstance(n, str) else n) for n in names), "", most)
 
 
+def in_full(names: Iterable[object]) -> str:
+    """Every name, quoted and never shortened, for a reader who may have to type them."""
+    return ", ".join(map(repr, names))
+
+
 def named_rows(labels: Iterable[object], most: int = 5) -> str:
     """A phrase such as "row 7" or "rows 7 and 12", from rows' labels that may repeat."""
     rows = [printable(str(label), 24) for label in dict.fromkeys(labels)]

@@ -1,7 +1,8 @@
 """Find the groups of rows that may depend on each other, and so must share a fold.
 
 The user may name the groups, or say that the rows are independent. Otherwise each of `_SEARCHES`
-looks for one sign of groups.
+looks for one sign of groups. The ties of a single column may be those of an ordinary measurement,
+so they give only a guess, which guards the verdict and changes no standard error.
 """
 
 from collections.abc import Iterator
@@ -49,20 +50,29 @@ class Grouping(NamedTuple):
 
 def find_groups(
     chosen: Selection, rows: Rows, options: Options
-) -> tuple[Index | None, list[Finding]]:
-    """The group number of each row, or None if the rows are independent, with the findings."""
+) -> tuple[Index | None, Index | None, list[Finding]]:
+    """Each row's group and its guessed group, or None where there are none, with the findings."""
     if options.independent:
-        return None, []
+        return None, None, []
     if (named := chosen.roles.get("group")) is not None:
         copies = next(_copies(chosen, rows, options), None)
-        return _as_named(named.iloc[rows.source], copies, rows.rarer)
+        group, said = _as_named(named.iloc[rows.source], copies, rows.rarer)
+        return group, None, said
     found = [way for search in _SEARCHES for way in search(chosen, rows, options)]
-    if not found:
-        return None, []
-    # Of several ways to group the rows, take the first that allows for about the most dependence.
-    effects = np.array([_design_effect(way.group, rows.rarer) for way in found])
-    group, reason = found[np.argmax(_DESIGN_EFFECT * effects >= effects.max())]
-    return group, [reason, Finding("found_groups", details={"groups": group.max() + 1})]
+    sure = _widest(found, rows.rarer)
+    said = (
+        [sure.reason, Finding("found_groups", (), {"groups": sure.group.max() + 1})] if sure else []
+    )
+    widest = _widest([*found, *_shared_value(rows, options)], rows.rarer)
+    if widest and widest.reason.kind == "shared_value":
+        return sure.group if sure else None, widest.group, [*said, widest.reason]
+    return sure.group if sure else None, None, said
+
+
+def _widest(ways: list[Grouping], rarer: Mask) -> Grouping | None:
+    """The first way to group the rows that allows for about the most dependence."""
+    effects = np.array([_design_effect(way.group, rarer) for way in ways])
+    return ways[np.argmax(_DESIGN_EFFECT * effects >= effects.max())] if ways else None
 
 
 def _repeated_identifier(chosen: Selection, rows: Rows, options: Options) -> Iterator[Grouping]:
@@ -109,10 +119,11 @@ def _partial_copies(chosen: Selection, rows: Rows, options: Options) -> Iterator
             yield Grouping(group, Finding("partial_copies", names, {"count": len(names)}))
 
 
-def _shared_value(chosen: Selection, rows: Rows, options: Options) -> Iterator[Grouping]:
+def _shared_value(rows: Rows, options: Options) -> Iterator[Grouping]:
     """Yield a grouping for each numeric column whose equal values mark rows that share outcomes.
 
     They must share them far more than rows with adjacent values do, as a real effect would not.
+    A column in which most rows have one value, such as an amount that is usually 0, names nobody.
     """
     if options.has_counts or options.predictions is not None:
         return
@@ -124,12 +135,13 @@ def _shared_value(chosen: Selection, rows: Rows, options: Options) -> Iterator[G
         if is_category(column) or ties < FEWEST_SHARING:  # a level has its own coefficient
             continue
         group = dense_ranks(values)
-        if group.max() >= _FEWEST_SUBJECTS and share_outcomes(group[once], rarer, ordered=True):
-            group = _apart(group, is_common(group, rows.rarer))
-            yield Grouping(group, Finding("shared_value", [column.name]))
+        if group.max() < _FEWEST_SUBJECTS or (common := is_common(group, rows.rarer)).mean() > 0.5:
+            continue
+        if share_outcomes(group[once], rarer, ordered=True):
+            yield Grouping(_apart(group, common), Finding("shared_value", [column.name]))
 
 
-_SEARCHES = (_repeated_identifier, _copies, _partial_copies, _shared_value)
+_SEARCHES = (_repeated_identifier, _copies, _partial_copies)
 
 
 def _as_named(labels: Column, copies: Grouping | None, rarer: Mask) -> tuple[Index, list[Finding]]:

@@ -18,7 +18,7 @@ from noiselevel.data.preparation.selection import Selection
 from noiselevel.numerics.arrays import Floats, Index, Mask
 from noiselevel.report.wording import counted, quoted_list
 
-_MOST = 0.8  # of the rows and of the events, which the complete cases must hold; a judgement
+MOST = 0.8  # of the rows and of the events, which the complete cases must hold; a judgement
 # The lost rows are said to differ if the odds ratio of an event and its p-value pass these.
 _ODDS_RATIO, _LEVEL = 1.5, 1e-3
 
@@ -72,14 +72,14 @@ def _gaps(columns: list[Column]) -> dict[str, Mask]:
 def _keeps_gaps(options: Options, complete: Floats, known: Floats) -> bool:
     """Whether to keep the rows that lack a predictor, instead of using the complete cases alone.
 
-    Unless the options decide, they are kept if the complete rows hold under `_MOST` of the cases,
+    Unless the options decide, they are kept if the complete rows hold under `MOST` of the cases,
     of the events or of the rarer class. `complete` and `known` count (non-events, events) in the
     complete rows, and in all rows whose outcome and sampling design are known.
     """
     if options.gaps is not None or options.predictions is not None:
         return options.gaps == "keep"
     classes = [1, int(known.argmin())]  # the events, and the non-events too if they are rarer
-    return bool(complete.sum() < _MOST * known.sum() or (complete < _MOST * known)[classes].any())
+    return bool(complete.sum() < MOST * known.sum() or (complete < MOST * known)[classes].any())
 
 
 def kept_gaps(columns: list[Column]) -> list[Finding]:

@@ -98,6 +98,7 @@ def coefficient_table(design: Design, fitted: Fitted) -> pd.DataFrame:
     joint_p_value = np.full(len(se), np.nan)
     for rows, value in zip(tested, joint, strict=True):
         joint_p_value[rows] = value
+    cases, events = zip(*(_counts(design, x) for x in design.by_term.design[0]), strict=True)
     return pd.DataFrame(
         {
             "estimator": fitted.estimator,
@@ -110,8 +111,18 @@ def coefficient_table(design: Design, fitted: Fitted) -> pd.DataFrame:
             "p_value": p_value,
             "variable": [term.variable for term in design.terms],
             "joint_p_value": joint_p_value,
+            "rows": pd.array(cases, "Int64"),
+            "events": pd.array(events, "Int64"),
         }
     )
+
+
+def _counts(design: Design, x: Floats) -> tuple[int, int] | tuple[None, None]:
+    """The cases and events at the higher of a term's two values, or None if it has more."""
+    count = design.cases.count * (has := x == x.max())
+    if x[~has].size and np.ptp(x[~has]):
+        return None, None
+    return round(count.sum()), round(count @ design.cases.y)
 
 
 def _variables_of_several(design: Design) -> list[list[int]]:
@@ -123,12 +134,10 @@ def _variables_of_several(design: Design) -> list[list[int]]:
 
 
 def strongest(table: pd.DataFrame, terms: Sequence[Term], most: int) -> list[int]:
-    """The positions of the `most` slopes of one estimator whose intervals lie farthest from 0.
+    """The positions of one estimator's `most` slopes with the lowest p-values, in that order.
 
-    Without intervals, they are the largest. A curve's basis has no slope to be read.
+    Without p-values, they are the largest. A curve's basis has no slope to be read.
     """
-    strength = table["estimate"]
-    if table["low"].notna().any():
-        strength = strength / (strength - np.where(strength > 0, table["low"], table["high"]))
-    order = np.argsort(-np.abs(strength.to_numpy()), kind="stable")
-    return sorted([int(j) for j in order if j and not terms[j].is_basis][:most])
+    size = table["estimate"].abs()  # p-values that underflow are ordered by Wald's statistic
+    order = np.lexsort((-size, -size / table["se"], table["p_value"]))
+    return [int(j) for j in order if j and not terms[j].is_basis][:most]

@@ -1,7 +1,8 @@
 """Choose the rows that give the odds ratios, when rows with gaps were kept for the predictions.
 
 An indicator for a gap predicts well, but leaves the rows with that gap unadjusted for the missing
-variable (Groenwold and others, 2012). So odds ratios come from complete cases wherever they can.
+variable (Groenwold and others, 2012). So odds ratios come from complete cases wherever those are
+enough.
 """
 
 from noiselevel.data.design import Design, build_design
@@ -12,7 +13,7 @@ from noiselevel.data.terms import Gap
 from noiselevel.measurement.inference.cross_validation import Progress
 from noiselevel.measurement.inference.effects import Effects, estimate_effects
 from noiselevel.measurement.inference.fits import Fitted, fit_likelihood
-from noiselevel.report.wording import quoted_list
+from noiselevel.report.wording import counted, quoted_list
 
 
 def effects_despite_gaps(
@@ -48,8 +49,11 @@ def _complete_design(part: Table, whole: Design) -> Design:
     wanted = [term.variable for term in whole.terms if not isinstance(term, Gap)]
     if lost := [name for name in dict.fromkeys(wanted) if name not in kept]:
         raise TableError(f"the complete cases say nothing of {quoted_list(lost, 3)}")
-    if narrow.events < len(narrow.terms) - 1 and narrow.events < whole.events:
-        raise TableError("the complete cases have fewer events than terms")
+    # They need an event for each term, and as many times more as the table is larger than they are.
+    shrinkage = max(whole.events / narrow.events, whole.cases.count.sum() / part.count.sum())
+    if narrow.events < min(shrinkage * (len(narrow.terms) - 1), whole.events):
+        cases = counted(part.count.sum(), "complete case")
+        raise TableError(f"{cases} cannot support {counted(len(narrow.terms) - 1, 'term')}")
     return narrow
 
 

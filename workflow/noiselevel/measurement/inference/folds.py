@@ -44,7 +44,7 @@ class Folds(NamedTuple):
 
 def why_no_folds(cases: Cases) -> str | None:
     """The reason why no rows can be held out, or None if some can."""
-    later = cases.later
+    cases, later = cases.cautious, cases.later
     for name, rows in (("events", cases.y), ("non-events", ~cases.y)):
         if cases.count[rows].sum() < FOLDS:
             return f"there are too few {name} to cross-validate: it takes {FOLDS}"
@@ -61,8 +61,8 @@ def assign_folds(cases: Cases) -> Folds:
     """Stratified folds, from a fixed seed. `why_no_folds` must have found no obstacle."""
     rng = np.random.default_rng(0)
     rows = np.arange(len(cases.y))
-    if cases.group is not None:
-        return Folds(rows, _assign_groups(cases, cases.group, rng), cases)
+    if (group := cases.cautious.group) is not None:
+        return Folds(rows, _assign_groups(cases, group, rng), cases)
     # The later rows are one more fold, and the earlier rows' folds then serve only to tune a fit.
     later = np.zeros(len(rows), bool) if cases.later is None else cases.later
     parts = [_assign_cases(rows[c & ~later], cases.count, rng) for c in (cases.y, ~cases.y)]

@@ -25,7 +25,6 @@ def loss_table(main: Assessment, likelihood: Fitted) -> pd.DataFrame:
     held_out = main.held_out
     shared = {
         "estimator": held_out.estimator if held_out else likelihood.estimator,
-        "folds_by_firth": 0,
         "auc": AUC.compute(held_out.cases.predictions(held_out.logit)) if held_out else math.nan,
         "p_value": main.test.p_value,
     }

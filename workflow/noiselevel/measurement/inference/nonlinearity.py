@@ -98,7 +98,7 @@ class _ScoreTest:
 
     def __init__(self, design: Design, logit: Floats) -> None:
         q, not_q = probabilities(logit)
-        self.terms, self.cases = design.points.design[0], design.cases
+        self.terms, self.cases = design.points.design[0], design.cases.cautious
         self.information = self.cases.mass * q * not_q
         self.residual = np.where(self.cases.y, not_q, -q)
         gram = design.points.gram(self.information[None])[0]

@@ -1,22 +1,26 @@
 """Find numeric codes for missing values, such as -999, and outliers that decide the verdict.
 
-The table is assessed again without the suspect rows, as a sensitivity analysis. Codes are always
-reported, and outliers only if they change the result. The thresholds were set by judgement, and
-tried on the simulated tables of the tests.
+The table is assessed again without the suspect values, as a sensitivity analysis. Codes are always
+reported, and outliers only if they change the gain or turn an odds ratio round. The thresholds were
+set by judgement, and tried on the simulated tables of the tests.
 """
 
 import math
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from noiselevel.data.column import Column, is_category
 from noiselevel.data.design import Design, build_design
 from noiselevel.data.findings import Finding
 from noiselevel.data.limits import TableError
+from noiselevel.data.preparation.missing_values import MOST
 from noiselevel.data.table import Table
 from noiselevel.measurement.inference.assessment import Assessment, assess
-from noiselevel.numerics.arrays import Floats, Mask
+from noiselevel.measurement.inference.coefficients import covariance_of, errors_of
+from noiselevel.measurement.inference.fits import fit_likelihood
+from noiselevel.numerics.arrays import Z95, Floats, Mask
 
 # Up to this share of the rows are outliers if past a gap of so many times the rest's range.
 _BLOCK, _GAP = 0.1, 3.0
@@ -43,6 +47,13 @@ class Suspect(NamedTuple):
     rows: Mask
     is_code: bool
 
+    def as_typed(self, dates: dict[str, str]) -> tuple[str, list[str]]:
+        """The column's name and its suspect values, as the option `missing` takes them."""
+        name, values = str(self.column.name), np.unique(self.column[self.rows])
+        if name in dates:
+            return dates[name], [str(np.datetime64(int(day), "D")) for day in values]
+        return name, [f"{value:.15g}" for value in values]
+
 
 def find_outliers(table: Table, main: Assessment) -> tuple[list[Finding], Assessment | None]:
     """Look for missing-value codes and influential outliers, and assess the table without them.
@@ -51,18 +62,23 @@ def find_outliers(table: Table, main: Assessment) -> tuple[list[Finding], Assess
     """
     suspects = _suspects(table, main.design)
     codes = [suspect for suspect in suspects if suspect.is_code]
-    if main.gain.value > 1 - _PART:  # then no outlier can be hiding much
-        suspects = codes
-    without = _assess_without(table, suspects) if suspects and main.folds else None
-    if without is None or not _matters(main, without):
-        if len(codes) < len(suspects):
-            without = _assess_without(table, codes) if codes and main.folds else None
-        suspects = codes
+    far = suspects[len(codes) :]
+    # As the option `missing` would, keep the rows with codes if they are too many to lose.
+    as_gaps = bool(codes) and np.average(~_any(codes), weights=table.count) < MOST
+    rest, dropped = (_with_gaps(table, codes), []) if as_gaps else (table, codes)
+    without = _assess_without(rest, dropped) if codes and main.folds else None
+    suspects, before = codes, without or main
+    if far and main.folds and main.gain.value <= 1 - _PART:  # or no outlier can be hiding much
+        after = _assess_without(rest, dropped + far)
+        if after and (_matters(before, after) or _turned(far, main, after)):
+            suspects, without = codes + far, after
     if not suspects:
         return [], None
-    details: dict[str, object] = {"suspects": suspects, "dates": table.dates}
+    turned = _turned(suspects, main, without) if without else []
+    suspects.sort(key=lambda suspect: suspect.column.name not in turned)
+    details: dict[str, object] = {"suspects": suspects, "dates": table.dates, "turned": turned}
     if without:
-        details |= {"gain": without.gain, "verdict": without.verdict}
+        details |= {"gain": without.gain, "verdict": without.verdict, "as_gaps": as_gaps}
     hides_signal = without is not None and without.verdict == "learned" != main.verdict
     names, rows = [s.column.name for s in suspects], table.columns[0].index[_any(suspects)].unique()
     return [Finding("outliers", names, details, rows, hides_signal)], without
@@ -118,8 +134,13 @@ def _before_gap(ordered: Floats) -> float:
     return top[gaps[0]] if len(gaps) else math.inf
 
 
+def _with_gaps(table: Table, codes: list[Suspect]) -> Table:
+    masked = {column.name: column.mask(rows) for column, rows, _ in codes}
+    return table.with_columns([masked.get(column.name, column) for column in table.columns])
+
+
 def _assess_without(table: Table, suspects: list[Suspect]) -> Assessment | None:
-    rest = table.take(~_any(suspects))
+    rest = table.take(~_any(suspects)) if suspects else table
     if rest.y.all() or not rest.y.any():
         return None
     try:
@@ -132,6 +153,18 @@ def _assess_without(table: Table, suspects: list[Suspect]) -> Assessment | None:
 def _matters(main: Assessment, without: Assessment) -> bool:
     change = abs(without.gain.value - main.gain.value)
     return without.verdict != main.verdict or change > max(_POINTS, _PART * abs(without.gain.value))
+
+
+def _turned(suspects: list[Suspect], main: Assessment, without: Assessment) -> list[str]:
+    """The suspects' columns whose effect is clear without them, and reversed with them."""
+
+    def z_scores(found: Assessment) -> "pd.Series[float]":
+        design, fitted = found.design, found.likelihood or fit_likelihood(found.design)
+        errors = errors_of(design, fitted, covariance_of(design, fitted))
+        return pd.Series(design.to_units @ fitted.beta / errors, [t.name for t in design.terms])
+
+    is_turned = z_scores(main).apply(np.sign) * z_scores(without) < -Z95
+    return [str(s.column.name) for s in suspects if is_turned.get(s.column.name)]
 
 
 def find_codes(values: Floats) -> Mask:

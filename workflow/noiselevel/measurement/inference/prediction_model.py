@@ -36,6 +36,12 @@ def prediction_model(main: Assessment, effects: Effects) -> PredictionModel:
         model, mass = _without_redundant(design, beta), design.cases.mass
         model.line[0] += intercept_for(design.logit(beta), mass / mass.sum(), design.cases.rate)
         return model
+    return held_out_model(main)
+
+
+def held_out_model(main: Assessment) -> PredictionModel:
+    """The cross-validated estimator's fit to every row."""
+    assert main.held_out is not None
     if main.is_shrunk:
         return PredictionModel(main.design.encoder, main.design.all_to_units @ main.held_out.line)
     return _without_redundant(main.design, main.held_out.line)

@@ -41,7 +41,7 @@ def test_predictors(design: Design, likelihood: Fitted | None) -> Test:
 
     `likelihood` is the maximum-likelihood fit, or None if the events are too few for it.
     """
-    points, cases = design.points, design.cases
+    points, cases = design.points, design.cases.cautious
     start = likelihood.beta if likelihood and likelihood.ok else None
     if cases.classes_fixed:  # sampling by outcome leaves the unweighted test exact, and strongest
         cases, start = replace(cases, weight=np.ones(len(cases.y)), classes_fixed=False), None

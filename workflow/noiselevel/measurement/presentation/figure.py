@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 _MOST_TERMS = 20
 _MOST_MARKS = 60  # terms times estimators
 _MOST_COLUMNS = 6
+_DRAWN = ["estimate", "low", "high"]
 _REACH = 3  # of the effects' axis, as a multiple of the main fit's widest limit
 _INTERVAL: Look = {"color": "black", "lw": 0.9, "label": "95% interval"}
 _IN_SAMPLE: Look = {"color": "black", "marker": "o", "mfc": "white"}
@@ -147,7 +148,7 @@ def _fitted(coefficients: pd.DataFrame) -> set[str]:
 def _per_spread(result: "Measurement", estimator: str) -> pd.DataFrame:
     """One estimator's estimates and limits per standard deviation, or per 1 for an indicator."""
     rows = select(result.coefficients, estimator=estimator)
-    return rows[["estimate", "low", "high"]].mul(result.spreads, axis=0)
+    return rows.assign(**rows[["se", *_DRAWN]].mul(result.spreads, axis=0))
 
 
 def _leading(result: "Measurement") -> pd.DataFrame:
@@ -167,15 +168,13 @@ def _coefficients(
         return []
     ax.axvline(0, **REFERENCE)
     # A fit that ignores outliers, as squared error does, can have effects that dwarf the rest.
-    reach = _REACH * np.abs(finite([_leading(result).iloc[shown]])).max(initial=0) or np.inf
+    reach = _REACH * np.abs(finite([_leading(result)[_DRAWN].iloc[shown]])).max(initial=0) or np.inf
     entries = []
     lacking, fitted = np.zeros(len(shown), bool), _fitted(table)
     shifts = (np.arange(len(looks)) - (len(looks) - 1) / 2) / (len(looks) + 1.5)
     for (estimator, look), shift in zip(looks.items(), shifts, strict=True):
-        rows, y = select(table, estimator=estimator).iloc[shown], np.arange(len(shown)) + shift
-        estimate, low, high = (
-            part for _, part in _per_spread(result, estimator).iloc[shown].items()
-        )
+        rows, y = _per_spread(result, estimator).iloc[shown], np.arange(len(shown)) + shift
+        estimate, low, high = (rows[name] for name in _DRAWN)
         ax.hlines(y, low.clip(-reach, reach), high.clip(-reach, reach), color=look["color"], lw=0.9)
         ax.plot(estimate.where(estimate.abs() <= reach), y, ls="", **look)
         for end, marker in ((-reach, "<"), (reach, ">")):
@@ -191,7 +190,7 @@ def _coefficients(
     note = "\n† some estimators have no finite estimate" if lacking.any() else ""
     ax.set(ylim=(len(shown) - 0.4, -0.6), xlabel=f"log odds per SD, or per 0 to 1{note}")
     slopes = sum(not term.is_basis for term in result.terms[1:])
-    which = f": the {len(shown)} strongest" if len(shown) < slopes else ""
+    which = f": the {len(shown)} with the most evidence" if len(shown) < slopes else ""
     ax.set_title(f"Effects{' other than curves' if slopes < len(spreads) - 1 else ''}{which}")
     if len(looks) > 1:
         between = np.arange(0.5, len(shown) - 1)

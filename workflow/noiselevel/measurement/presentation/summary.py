@@ -8,6 +8,7 @@ from collections.abc import Hashable
 from itertools import groupby
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from noiselevel.data.design import Design
@@ -46,6 +47,7 @@ _HIDDEN_SIGNAL = {
 }
 _SCREEN = 40  # lines
 _TERMS_SHOWN = range(10, 2, -1)  # the most that fit on the screen
+_NAME_WIDTH = 36  # characters, which leave room for the other columns
 _REFERENCES_SHOWN = 4
 _THRESHOLDS_SHOWN = 3
 _READABLE = (0.01, 5)  # the log odds ratios that are shown for one unit
@@ -96,7 +98,7 @@ def write(
 
 
 def _verdict(table: Table, main: Assessment, row: Row, findings: list[Finding]) -> list[str]:
-    cases, has_formula = main.design.cases, table.options.formula is not None
+    cases = main.design.cases
     test = f"A {main.test.name} of the predictors gives {p_value(main.test.p_value)}."
     if reason := why_no_folds(cases):
         return [f"Verdict: inconclusive, because {reason}.", test]
@@ -108,14 +110,13 @@ def _verdict(table: Table, main: Assessment, row: Row, findings: list[Finding]) 
         )
     else:
         has_leak = any(found.kind.startswith("giveaway") for found in findings)
-        opening = f"Verdict: learned{', but probably from a leak' if has_leak else ''}."
+        opening = f"Verdict: learned{', but perhaps from a leak' if has_leak else ''}."
     where = "held-out rows" if cases.later is None else "the last quarter"
     if main.gain.value < -1:
-        result = f"its cross-entropy is {significant(1 - main.gain.value, 2)} times the base rate's"
+        result = f"loss is {significant(1 - main.gain.value, 2)} times the base rate's"
     else:
-        result = f"its gain is {gain_with_interval(*main.gain)} of the base rate's cross-entropy"
-    form = "has the formula's terms" if has_formula else "is linear in the logit"
-    model = f"The model {form}. On {where} {result}, with an AUC of {row['auc']:.2f}."
+        result = f"gain is {gain_with_interval(*main.gain)} of the base rate's cross-entropy"
+    model = f"On {where} the model's {result}, with an AUC of {row['auc']:.2f}."
     if cases.later is not None and main.gain.value > 0 and row["auc"] < _UNRANKED:
         model += " So it gains by following the change in the event rate, and not by ranking rows."
     units, what = _rarer_units(main)
@@ -139,7 +140,7 @@ def _reason(main: Assessment, findings: list[Finding]) -> str:
 
 
 def _rarer_units(main: Assessment) -> tuple[int, str]:
-    cases = main.design.cases
+    cases = main.design.cases.cautious
     name = "events" if cases.events_are_rarer else "non-events"
     return cases.units(cases.rarer), name if cases.group is None else f"groups with {name}"
 
@@ -186,19 +187,20 @@ def _separation(effects: Effects) -> str:
 
 def _effects(design: Design, table: pd.DataFrame, most: int) -> list[str]:
     shown = strongest(table, design.terms, most)
-    short, after = short_term_names(design.terms, 30), []
-    lines = [["", "odds ratio (95% interval)", "log odds (s.e.)", "p-value"]]
+    short, after, lines = short_term_names(design.terms, _NAME_WIDTH), [], []
     for term, row in zip(shown, table.iloc[shown].to_dict("records"), strict=True):
-        log_odds = f"{significant(row['estimate'], 6)} ({significant(row['se'])})"
+        counts = "" if pd.isna(row["rows"]) else f"{row['events']:,} of {row['rows']:,}"
         odds_ratio = _odds_ratio(row, is_indicator=design.spreads[term] == 1)
-        lines.append([short[term], odds_ratio, log_odds, p_cell(row["p_value"])])
+        lines.append((row["p_value"], short[term], odds_ratio, counts))
     curves = _curves(design, table)[:most]
-    for name, (terms, p) in zip(
-        short_names(list(curves.index), 30), curves.to_numpy(), strict=True
-    ):
-        lines.append([name, f"a curve of {counted(terms, 'term')}", "", p_cell(p)])
+    names = short_names(list(curves.index), _NAME_WIDTH)
+    for name, (terms, p) in zip(names, curves.to_numpy(), strict=True):
+        lines.append((p, name, f"a curve of {counted(terms, 'term')}", ""))
+    lines.sort(key=lambda line: np.nan_to_num(line[0], nan=2))
+    cells = [[name, odds, p_cell(p), counts] for p, name, odds, counts in lines]
+    heading = ["", "odds ratio (95% interval)", "p-value", "events" * any(c[3] for c in cells)]
     if (slopes := len(design.terms) - 1) > (count := len(shown) + curves["terms"].sum()):
-        after.append(f"These are the {count} strongest of {slopes} terms.")
+        after.append(f"Of the {slopes} terms, these {count} have the most evidence.")
     if len(curves):
         after.append("A curve has no single odds ratio, and its p-value tests all its terms.")
     by_variable = dict(pair for j in shown for pair in design.terms[j].references)
@@ -209,7 +211,7 @@ def _effects(design: Design, table: pd.DataFrame, most: int) -> list[str]:
     after.append(_joint_tests(table.iloc[shown]))
     if design.cases.group is not None and design.cases.units(design.cases.rarer) < _FEW_GROUPS:
         after.append("With so few groups in the rarer class, the intervals may be too short.")
-    return [aligned(lines), prose(*after)]
+    return [aligned([heading, *cells]), prose(*after)]
 
 
 def _curves(design: Design, table: pd.DataFrame) -> pd.DataFrame:
@@ -246,8 +248,8 @@ def _odds(log_odds: float, digits: int) -> str:
     return significant(math.exp(log_odds), digits)
 
 
-def _span(values: "pd.Series[float]") -> str:
-    low, high = percent(values.min(), digits=3), percent(values.max(), digits=3)
+def _span(values: "pd.Series[float]", digits: int = 3) -> str:
+    low, high = percent(values.min(), digits=digits), percent(values.max(), digits=digits)
     return low if low == high else f"{low} to {high}"
 
 
@@ -264,13 +266,12 @@ def _efficiency(precision: pd.DataFrame) -> str:
 
 
 def _more_data(precision: pd.DataFrame) -> str:
-    events, non_events, both = (
-        _span(precision[f"se_10x_{more}"] / precision["se"])
-        for more in ("events", "non_events", "both")
+    events, non_events = (
+        _span(precision[f"se_10x_{more}"] / precision["se"], 2) for more in ("events", "non_events")
     )
     return (
-        f"With ten times the events, the standard errors would be {events} of what they are. With "
-        f"ten times the non-events alone they would be {non_events}, and with both {both}."
+        f"Standard errors would be {events} of their size with ten times the events, and "
+        f"{non_events} with ten times the non-events."
     )
 
 

@@ -1,0 +1,69 @@
+"""What the summary puts first, what it names, and the counts beside each level."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+from noiselevel import measure
+from tables import clinic, entropy, flagged, of, simulated, words
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_columns_that_give_the_outcome_away_together_are_named(seed):
+    result = measure(flagged(seed=seed), "y")
+    assert words(result).startswith("Verdict: learned, but perhaps from a leak.")
+    (found,) = (found for found in result.findings if found.kind.startswith("giveaway"))
+    assert sorted(found.columns) == ["flag0", "flag1", "flag2", "flag3"]
+    assert "leak" not in measure(flagged(seed=seed), "y", exclude=found.columns).summary
+
+
+def test_two_dates_whose_difference_is_the_outcome_are_named():
+    frame, rng = clinic(), np.random.default_rng(0)
+    stay = np.where(frame["y"], 60, 0) + rng.integers(1, 30, 600)
+    result = measure(frame.assign(left=frame["seen"] + pd.to_timedelta(stay, "D")), "y")
+    assert re.search("given away by ('(seen|left)',? ){2}together", words(result))
+
+
+def test_strong_honest_predictors_are_no_leak():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1500, 4))
+    result = measure(pd.DataFrame(X).assign(y=rng.random(1500) < expit(4 * X.sum(axis=1))), "y")
+    assert entropy(result)["auc"] > 0.98
+    assert "leak" not in result.summary
+
+
+def test_terms_come_in_the_order_of_their_evidence():
+    frame = simulated(slopes=(0.6, -1.2)).assign(site="north")
+    frame.loc[frame["y"].idxmax(), "site"] = "south"
+    result = measure(frame[["site", "a", "b", "y"]], "y")
+    firth = of(result, "firth").drop("(intercept)")
+    assert firth["estimate"].abs().idxmax() == "site[south]"
+    lines = re.findall(r"^  (a|b|site\S+) .*?(1 of 1)?$", result.summary, re.MULTILINE)
+    assert lines == [("b", ""), ("a", ""), ("site[south]", "1 of 1")]
+
+
+@pytest.mark.parametrize("options", [{}, {"counts": "n"}, {"weights": "n"}])
+def test_each_level_has_its_rows_and_events(options):
+    frame = clinic().assign(n=np.arange(600) % 3 + 1, male=np.arange(600) % 2)
+    found = of(measure(frame, "y", ["age", "site", "male"], **options), "firth")
+    cases = frame.loc[frame.index.repeat(frame["n"] if "counts" in options else 1)]
+    for term, y in {
+        "(intercept)": cases["y"],
+        "site[west]": cases.query("site == 'west'")["y"],
+        "male": cases.query("male == 1")["y"],
+    }.items():
+        assert found.loc[term, ["rows", "events"]].tolist() == [len(y), y.sum()]
+    assert found.loc["age", ["rows", "events"]].isna().all()
+
+
+def test_names_to_be_typed_are_whole_and_on_one_line():
+    question = "How many days, in the twelve months before this interview, did you spend in a ward"
+    frame = simulated().assign(a=lambda f: f["a"].mask(f.index < 20, -999))
+    leaks = {
+        f"{question} of kind {kind}": frame["b"] + (20 + kind) * frame["y"] for kind in range(8)
+    }
+    summary = measure(frame.rename(columns={"a": question}).assign(**leaks), "y").summary
+    assert all(repr(name) in summary for name in [*leaks, f"{question}=-999"])

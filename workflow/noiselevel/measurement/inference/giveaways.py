@@ -1,0 +1,71 @@
+"""Find the columns that give the outcome away, as one that is known only afterwards does.
+
+Several columns are judged together by their held-out gain. One column is judged by how it ranks
+the rows, which also shows when an outlier spoils the fit or no rows can be held out.
+"""
+
+import numpy as np
+
+from noiselevel.data.cases import Cases, totals
+from noiselevel.data.column import Column, as_floats, is_category
+from noiselevel.data.preparation.missing_values import filled
+from noiselevel.measurement.inference.assessment import SMALL_GAIN, Assessment
+from noiselevel.measurement.inference.cross_validation import validate_ridge
+from noiselevel.measurement.inference.prediction_model import held_out_model
+from noiselevel.metrics.definitions import AUC
+from noiselevel.numerics.arrays import Floats, Mask
+from noiselevel.numerics.losses import CROSS_ENTROPY
+
+# All are judgements. A gain, an AUC and a correlation of gaps that honest predictors seldom reach:
+_GAIN, _AUC, _CORRELATION = 0.9, 0.98, 0.7
+_FEW = 10  # variables; a fit that needs more, as on an image's pixels, points to none of them
+
+
+def tell_together(main: Assessment) -> list[str]:
+    """The few variables that give the outcome away in held-out rows, or an empty list.
+
+    Those that move the logit most are pruned by backward elimination.
+    """
+    if (folds := main.folds) is None or main.gain.value < _GAIN:
+        return []
+    points, cases = main.design.with_redundant, main.design.cases
+    variables = np.array([term.variable for term in main.design.encoder.terms])
+    slopes = held_out_model(main).line[1:] / main.design.all_to_units.diagonal()[1:]
+
+    def spread(name: str) -> float:
+        part = (slopes * (variables == name)) @ points.design[0, 1:]
+        return cases.mean((part - cases.mean(part)) ** 2)
+
+    def gain(names: list[str]) -> float:
+        design = points.design[:, np.r_[True, np.isin(variables, names)]]
+        return validate_ridge(points._replace(design=design), folds).score(CROSS_ENTROPY).gain.value
+
+    names = sorted(dict.fromkeys(variables.tolist()), key=spread, reverse=True)[:_FEW]
+    if (most := gain(names)) < _GAIN:
+        return []
+    for name in names[::-1]:
+        if (rest := [other for other in names if other != name]) and gain(rest) > most - SMALL_GAIN:
+            names = rest
+    return names
+
+
+def gaps_tell(gaps: Mask, cases: Cases) -> bool:
+    covariance = np.cov(gaps, cases.y, aweights=cases.count, ddof=0)
+    is_correlated = covariance[0, 1] ** 2 >= _CORRELATION**2 * covariance.diagonal().prod()
+    return bool(is_correlated) or _ranks_too_well(gaps.astype(float), cases)
+
+
+def values_tell(column: Column, cases: Cases) -> bool:
+    """Whether the outcome is told by a column's number, or by the rate at each of its levels."""
+    scores = as_floats(filled(column))
+    if is_category(column):
+        level = scores.astype(np.intp)
+        events, size = (totals(level, cases.count * rows) for rows in (cases.rarer, True))
+        # A level's only event is no evidence, or else any fine category would tell the outcome.
+        scores = (np.where(events > 1, events, 0) / np.maximum(size, 1))[level]
+    return _ranks_too_well(scores, cases)
+
+
+def _ranks_too_well(scores: Floats, cases: Cases) -> bool:
+    auc = AUC.compute(cases.predictions(scores))
+    return max(auc, 1 - auc) >= _AUC
