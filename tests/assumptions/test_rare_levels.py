@@ -120,7 +120,7 @@ def test_the_notes_quote_no_value_or_label_of_a_single_row():
     frame.index = [f"patient{row}" for row in frame.index]
     private = ["MaLe", "'Aa'", "4321", "-999", "patient0", "patient5"]
     told = measure(frame, "y").summary
-    assert [word for word in private if word not in told.replace("4,321", "4321")] == []
+    assert [word for word in private if word not in told] == ["4321"]
     notes = " ".join(assumed(frame, auc=0.7).findings)
     assert [word for word in private if word in notes.replace("4,321", "4321")] == []
     assert "'age' is far out in 1 row." in notes and "'ward' has an odd value in 1 row" in notes

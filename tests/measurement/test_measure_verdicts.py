@@ -275,7 +275,10 @@ def test_an_outlier_is_named_with_the_gain_without_it():
     frame.loc[row, "a"] = 800
     result, without = measure(frame, "y"), entropy(measure(frame.drop(index=row), "y"))
     assert entropy(result)["gain"] < -1
-    assert f"'a' is far out in row {row}: 800" in words(result)
+    low, high = frame["a"].drop(index=row).agg(["min", "max"])
+    beyond = f"beyond the other rows by {round((800 - high) / (high - low), -1):.0f} times their"
+    assert f"'a' is far out in row {row}, {beyond}" in words(result)
+    assert "800" not in result.summary  # which may be shared
     assert f"Without that row the gain is {100 * without['gain']:.3g}%" in words(result)
     assert not re.search(r"-\d{3}", result.summary.replace("below -100%", ""))
 

@@ -76,9 +76,11 @@ def giveaways(table: Table, main: Assessment) -> Iterator[Finding]:
 
 
 def _suspect(suspect: Suspect, dates: dict[str, str]) -> str:
-    """Say what is unusual in one column. Outliers are listed with the farthest first."""
-    column, is_date = suspect.column, suspect.column.name in dates
-    values, others = column[suspect.rows], column[~suspect.rows]
+    """Say what is unusual in one column, with the farthest outlier's row first.
+
+    A summary is meant to be shared, so it quotes a code but no row's measurement.
+    """
+    values, others = suspect.column[suspect.rows], suspect.column[~suspect.rows]
     name, codes = suspect.as_typed(dates)
     if suspect.is_code:
         return (
@@ -86,17 +88,15 @@ def _suspect(suspect: Suspect, dates: dict[str, str]) -> str:
             f"looks like a code for a missing value; if so, give "
             f"{listed(repr(f'{name}={code}') for code in codes)} as the {option('missing')} option."
         )
-    distance = np.abs(values.to_numpy() - others.median())
-    values = values.iloc[np.argsort(-distance, kind="stable")]
-    rows, farthest, low, high = named_rows(values.index), values.iloc[0], others.min(), others.max()
-    if low <= farthest <= high:
+    low, high = others.min(), others.max()
+    beyond = np.maximum(low - values.to_numpy(), values.to_numpy() - high)
+    rows = named_rows(values.index[np.argsort(-beyond, kind="stable")])
+    if low == high or beyond.max() <= 0:
         return f"{name!r} is far from what the other predictors imply in {rows}."
-    if is_date:
-        return f"{name!r} is far out in {rows}: {distance.max():,.0f} days from the median."
-    up_to = "up to " if values.nunique() > 1 else ""
     return (
-        f"{name!r} is far out in {rows}: {up_to}{significant(farthest, 6)}, where the other rows "
-        f"have {significant(low, 4)} to {significant(high, 4)}."
+        f"{name!r} is far out in {rows}, beyond the other rows by "
+        f"{'up to ' if values.nunique() > 1 else ''}"
+        f"{significant(beyond.max() / (high - low), 2)} times their range."
     )
 
 
