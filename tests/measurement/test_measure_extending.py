@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 from scipy.special import expit
-from sklearn.metrics import brier_score_loss, roc_auc_score
+from sklearn.metrics import average_precision_score, brier_score_loss, roc_auc_score
 
 from noiselevel import measure
 from noiselevel.data.findings import WORDING, Finding
@@ -38,9 +38,20 @@ def test_the_held_out_metrics_match_their_peers(weighted):
         "auc": roc_auc_score(later["y"], logit, sample_weight=later["w"]),
         "calibration_intercept": regress(later, np.ones(500), offset=logit).params.iloc[0],
         "calibration_slope": regress(later, sm.add_constant(logit)).params.iloc[1],
+        "average_precision": (
+            precision := average_precision_score(later["y"], logit, sample_weight=later["w"])
+        ),
     }
     assert result.metrics.to_dict() == pytest.approx(expected, abs=1e-7)
-    assert result.metrics["auc"] == result.losses["auc"].iloc[0]
+    for name in ("auc", "average_precision"):
+        assert result.metrics[name] == result.losses[name].iloc[0]
+    assert f"{expected['auc']:.2f} and an average precision of {precision:.2g}." in words(result)
+
+
+def test_the_average_precision_of_given_predictions_is_beside_their_auc():
+    q = expit(FRAME["a"] - 3)
+    auc, precision = (peer(FRAME["y"], q) for peer in (roc_auc_score, average_precision_score))
+    assert f"{auc:.3f} {precision:.3g}" in words(measure(FRAME.assign(q=q), "y", predictions="q"))
 
 
 def test_the_metrics_are_missing_where_no_rows_are_held_out():

@@ -85,7 +85,7 @@ class Measurement:
 
     @cached_property
     def metrics(self) -> "pd.Series[float]":
-        """The AUC and the calibration of the held-out predictions, or NaN if there are none."""
+        """The held-out AUC, average precision and calibration, or NaN if no rows are held out."""
         values = all_metrics(self.held_out_points) if self.held_out_points else np.nan
         return pd.Series(values, list(METRICS), float)
 

@@ -14,7 +14,7 @@ from noiselevel.estimators.status import Status
 from noiselevel.measurement.inference.assessment import Assessment
 from noiselevel.measurement.inference.fits import Fitted
 from noiselevel.measurement.inference.scoring import Score, losses_of, with_limits
-from noiselevel.metrics.definitions import AUC
+from noiselevel.metrics.definitions import AUC, AVERAGE_PRECISION
 from noiselevel.metrics.intervals import Estimate
 from noiselevel.metrics.risk import log_sample_risk
 from noiselevel.numerics.losses import CROSS_ENTROPY, SQUARED_ERROR, Loss
@@ -23,9 +23,10 @@ from noiselevel.numerics.losses import CROSS_ENTROPY, SQUARED_ERROR, Loss
 def loss_table(main: Assessment, likelihood: Fitted) -> pd.DataFrame:
     """A row for each loss. `likelihood` is maximum likelihood's fit to the same rows."""
     held_out = main.held_out
+    points = held_out.cases.predictions(held_out.logit) if held_out else None
     shared = {
         "estimator": held_out.estimator if held_out else likelihood.estimator,
-        "auc": AUC.compute(held_out.cases.predictions(held_out.logit)) if held_out else math.nan,
+        **{m.name: m.compute(points) if points else math.nan for m in (AUC, AVERAGE_PRECISION)},
         "p_value": main.test.p_value,
     }
     losses = (CROSS_ENTROPY, SQUARED_ERROR)

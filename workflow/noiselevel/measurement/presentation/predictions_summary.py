@@ -78,16 +78,17 @@ def _verdict(judged: Judged, rows: pd.DataFrame) -> list[str]:
 
 def _table(judged: Judged, ranking: list[str]) -> str:
     lines = [
-        ["", "gain in cross-entropy", "if re-", "gain in", "", "calibration"],
-        ["", "(95% interval)", "calibrated", "sq. error", "AUC", "intercept, slope"],
+        ["", "gain in cross-entropy", "if re-", "gain in", "", "average", "calibration"],
+        ["", "(95% interval)", "calibrated", "sq. error", "AUC", "precision", "intercept, slope"],
     ]
-    for name, short in zip(ranking, short_names(ranking, 16), strict=True):
+    for name, short in zip(ranking, short_names(ranking, 14), strict=True):
         entropy, squared = select(judged.predictions, column=name).to_dict("records")
         gain = gain_cell(entropy["gain"], entropy["gain_low"], entropy["gain_high"])
         others = gain_cell(entropy["gain_recalibrated"]), gain_cell(squared["gain"])
         intercept, slope = entropy["calibration_intercept"], entropy["calibration_slope"]
         calibration = f"{intercept:z.2f}, " + ("none" if math.isnan(slope) else f"{slope:z.2f}")
-        lines.append([short, gain, *others, f"{entropy['auc']:.3f}", calibration])
+        ranks = f"{entropy['auc']:.3f}", significant(entropy["average_precision"])
+        lines.append([short, gain, *others, *ranks, calibration])
     return aligned(lines)
 
 

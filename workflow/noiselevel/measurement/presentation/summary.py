@@ -116,7 +116,10 @@ def _verdict(table: Table, main: Assessment, row: Row, findings: list[Finding]) 
         result = f"loss is {significant(1 - main.gain.value, 2)} times the base rate's"
     else:
         result = f"gain is {gain_with_interval(*main.gain)} of the base rate's cross-entropy"
-    model = f"On {where} the model's {result}, with an AUC of {row['auc']:.2f}."
+    model = (
+        f"On {where} the model's {result}, with an AUC of {row['auc']:.2f} and an average "
+        f"precision of {significant(row['average_precision'], 2)}."
+    )
     if cases.later is not None and main.gain.value > 0 and row["auc"] < _UNRANKED:
         model += " So it gains by following the change in the event rate, and not by ranking rows."
     units, what = _rarer_units(main)
