@@ -14,6 +14,7 @@ from scipy.special import expit, log_expit, ndtr
 from sklearn.metrics import brier_score_loss, log_loss, roc_auc_score
 
 import noiselevel
+from noiselevel.estimators.models import Lines
 from noiselevel.metrics.by_quadrature.lookup import TABULATED, _interpolants, look_up
 from noiselevel.metrics.definitions import METRICS
 from noiselevel.metrics.evaluation import excess_risks, metric_values
@@ -25,6 +26,7 @@ from noiselevel.populations.one_predictor.population import OnePredictor
 from noiselevel.populations.scipy_families import as_distribution
 
 LOSSES = [CROSS_ENTROPY, SQUARED_ERROR]
+THREE = [name for name in TABULATED if name != "average_precision"]  # which has its own tests
 ROOT_3 = math.sqrt(3)
 EDGES = {  # of the panels of a plain grid over X
     "normal": np.linspace(-9, 12, 85),
@@ -45,7 +47,7 @@ def model_of(distribution, link, n, lam, slope):
 
 
 def excess_of(model, beta, size):
-    found = excess_risks(OnePredictor(model, 1), np.column_stack([beta, size]))
+    found = excess_risks(OnePredictor(model, 1), Lines(np.column_stack([beta, size])))
     return np.array([found[f"excess_{loss.name}"] for loss in LOSSES])
 
 
@@ -53,7 +55,7 @@ def measures_of(model, intercept, slope, size):
     """The three measures and the two excess risks of one fit."""
     beta, size = np.array([[intercept, slope]], float), np.array([size], float)
     found = look_up(model, beta, size)
-    return [found[name][0] for name in TABULATED] + [*excess_of(model, beta, size)[:, 0]]
+    return [found[name][0] for name in THREE] + [*excess_of(model, beta, size)[:, 0]]
 
 
 def on_a_grid(model, x, weight, intercept, slope, size):
@@ -204,7 +206,7 @@ def test_ties_count_half():
 
 def test_fits_and_truths_that_ignore_x():
     model, log_odds = model_of("laplace", "logit", 1000, 100, 1), math.log(1 / 9)
-    constant = pytest.approx([0.5, log_odds - 3, math.nan], abs=1e-6, nan_ok=True)
+    constant = pytest.approx([0.5, log_odds - 3, math.inf], abs=1e-6)
     assert measures_of(model, 3, 0, 0)[:3] == constant
     assert measures_of(model, 3, 0, 1)[:3:2] == [0.5, 0]
     assert measures_of(model_of("t5", "probit", 1000, 100, 0), 3, 2, 1)[:3:2] == [0.5, 0]
@@ -237,7 +239,7 @@ def test_a_fit_does_not_depend_on_its_block(name):
     beta = np.column_stack([rng.normal(-10, 3, 24), 1 + rng.standard_cauchy(24)])
     size = rng.lognormal(0, 1.5, 24) * (rng.random(24) < 0.7)
     found = look_up(model, beta, size)
-    together = np.vstack([*found.values(), excess_of(model, beta, size)]).T
+    together = np.vstack([*map(found.get, THREE), excess_of(model, beta, size)]).T
     _interpolants.cache_clear()
     alone = [measures_of(model, *beta[i], size[i]) for i in reversed(range(24))][::-1]
     np.testing.assert_allclose(alone, together, rtol=1e-10, equal_nan=False)
@@ -275,14 +277,14 @@ def test_one_predictor_needs_no_scipy():
 )
 def test_the_definitions_agree_with_what_is_looked_up(model):
     population = OnePredictor(model, 2)
-    fitted = population.coefficients + np.random.default_rng(1).normal(0, 0.3, (4, 4))
+    fitted = Lines(population.coefficients + np.random.default_rng(1).normal(0, 0.3, (4, 4)))
     looked_up = metric_values(population, fitted)
     stacks = population.predictions(fitted)
     each = (pair for models, stack in stacks for pair in zip(models, stack.each(), strict=True))
     for number, predictions in each:
         for name, metric in METRICS.items():
-            # The AUC on nodes takes each for an atom, which costs it a few digits.
-            tolerance = 1e-3 if name == "auc" else 1e-5
+            # A rank on nodes takes each for an atom, which costs it a few digits.
+            tolerance = {"auc": 1e-3, "average_precision": 2e-3}.get(name, 1e-5)
             assert metric.compute(predictions) == pytest.approx(
                 looked_up[name][number], abs=tolerance
             )

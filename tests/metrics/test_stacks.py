@@ -7,6 +7,7 @@ from scipy.optimize import brentq
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
+from noiselevel.estimators.models import Lines
 from noiselevel.metrics.definitions import (
     AUC,
     CALIBRATION_INTERCEPT,
@@ -61,7 +62,7 @@ def test_calibration_slopes_match_statsmodels():
             peer = sm.GLM(y, design, sm.families.Binomial(), freq_weights=weight).fit()
             assert found == pytest.approx(peer.params[1])
         else:
-            assert np.isnan(found)
+            assert found == np.inf
 
 
 def test_a_metric_of_one_model_serves_a_stack():
@@ -69,17 +70,26 @@ def test_a_metric_of_one_model_serves_a_stack():
     assert (metric.of_stack(STACK) == LOGITS[:, POSITIVES > 0].max(axis=1)).all()
 
 
-def test_risk_errors_excess_risks_and_decisions_are_sums_over_the_rows():
+class Bent(Lines):
+    """Models that are no lines, to show that the judges need only logits."""
+
+    def logits(self, chosen, design):
+        return 3 * np.tanh(self.coefficients[chosen] @ design)
+
+
+@pytest.mark.parametrize("kind", [Lines, Bent])
+def test_risk_errors_excess_risks_and_decisions_are_sums_over_the_rows(kind):
     design, truth = np.array([np.ones(300), X]), np.array([-1.0, 1.5])
     share = RNG.dirichlet(np.ones(300))
     population = RowPopulation(("x",), truth, 0, Rows(design, share, truth @ design)).at(100)
     fitted = truth + RNG.normal(0, 0.3, (200, 2))
     fitted[3] = np.nan
-    p, q = expit(truth @ design), expit(fitted @ design)
+    models, p = kind(fitted), expit(truth @ design)
+    q = expit(3 * np.tanh(fitted @ design) if kind is Bent else fitted @ design)
     same = np.testing.assert_allclose
-    same(risk_errors(population, fitted)["risk_error"], np.abs(q - p) @ share)
-    same(excess_risks(population, fitted)["excess_squared_error"], np.square(q - p) @ share)
-    found = decision_values(population, fitted, [0.4, 0.1])
+    same(risk_errors(population, models)["risk_error"], np.abs(q - p) @ share)
+    same(excess_risks(population, models)["excess_squared_error"], np.square(q - p) @ share)
+    found = decision_values(population, models, [0.4, 0.1])
     for column, threshold in enumerate([0.4, 0.1]):
         act = np.where(np.isnan(q), np.nan, q >= threshold)
         true, false = act @ (share * p), act @ (share * (1 - p))

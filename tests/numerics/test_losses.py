@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from noiselevel.estimators.firth.penalised_likelihood import penalised_loss
+from noiselevel.estimators.models import Lines
 from noiselevel.metrics.evaluation import excess_risks
 from noiselevel.numerics.losses import LOSSES, FocalLoss, Loss
 from noiselevel.numerics.newton import expected_hessian, total_loss
@@ -91,7 +92,7 @@ def test_excess_keeps_its_digits_near_the_truth(name, truth):
 )
 def test_excess_risk_against_mpmath(name, model, slope, crossing):
     fitted = np.array([[-slope * crossing, slope / model.sigma]])
-    (found,) = excess_risks(OnePredictor(model), fitted)[f"excess_{name}"]
+    (found,) = excess_risks(OnePredictor(model), Lines(fitted))[f"excess_{name}"]
     cuts = {*range(-12, 13), *(crossing + d for d in (-0.1, -0.01, 0.01, 0.1))}
     with mp.workdps(40):
         expected = mp.quad(

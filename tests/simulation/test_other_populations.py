@@ -8,6 +8,7 @@ import pytest
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
+from noiselevel.estimators.models import Lines
 from noiselevel.estimators.registry import build_estimator
 from noiselevel.metrics.evaluation import ideal_value, metric_values
 from noiselevel.numerics.points import Points
@@ -47,8 +48,9 @@ class TwoFactors:
         counts = rng.multinomial(self.n, self._outcomes.ravel(), count).astype(float)
         return Points(np.tile(CELLS, (count, 1, 1)), counts[:, :4], counts[:, 4:])
 
-    def predictions(self, coefficients):
-        yield np.arange(len(coefficients)), Predictions(self._logits(coefficients), *self._outcomes)
+    def predictions(self, models):
+        every, design = np.flatnonzero(models.exist), np.append(1, self.scales)[:, None] * CELLS
+        yield every, Predictions(models.logits(every, design), *self._outcomes)
 
 
 @pytest.mark.parametrize("estimator", ["cross_entropy", "firth", "ridge"])
@@ -63,7 +65,7 @@ def test_the_metrics_come_from_its_weighted_points():
     population = TwoFactors(10**10)
     judge = partial(metric_values, population)
     fits = Replicates(population, 1, 0, 20).fit(build_estimator("cross_entropy"), judge)
-    ((_, truth),) = population.predictions(population.coefficients[None])
+    ((_, truth),) = population.predictions(Lines(population.coefficients[None]))
     weights = np.append(truth.positives, truth.negatives)
     auc = roc_auc_score(np.repeat([1, 0], 4), np.tile(truth.logit[0], 2), sample_weight=weights)
     assert ideal_value(population, "auc") == pytest.approx(auc)

@@ -264,14 +264,25 @@ def test_an_end_at_one_half_has_no_size_unless_an_effect_is_set():
 
 
 def test_a_rare_term_that_drives_the_answer_is_named():
-    rare = {"name": "rare", "distribution": "binary:0.02"}
+    rare = {"name": "rare", "distribution": "binary:0.02", "odds_ratio": 30}
     stated = {"prevalence": 0.1, "predictors": [{"name": "a", "odds_ratio": 2}, rare]}
-    found = sample_size(population=stated, test="a", power=0.8, progress=False)
-    # An event with the rare term is one row in 500, and 80% of samples must hold one.
-    assert found.n == pytest.approx(math.log(0.2) / math.log(0.998), rel=0.05)
-    assert found.separation.rare_terms == {"rare": pytest.approx(0.998**found.n, rel=0.02)}
-    assert found.separation.firth.n < found.n / 2
-    assert "Firth" in found.summary
+    found = sample_size(population=stated, test="rare", power=0.8, progress=False)
+    assert list(found.separation.rare_terms) == ["rare"]
+    assert found.separation.firth.n < found.n
+    assert "Firth" in found.summary and "separat" in found.summary
+
+
+def test_a_rare_term_does_not_take_away_the_power_for_another():
+    plain, rare = {"name": "a", "odds_ratio": 2}, {"name": "rare", "distribution": "binary:0.02"}
+    without, found = (
+        sample_size(
+            population={"prevalence": 0.1, "predictors": terms}, test="a", power=0.8, progress=False
+        )
+        for terms in ([plain], [plain, rare])
+    )
+    # Two samples in three have no event with the rare term, and so are separated.
+    assert found.n == pytest.approx(without.n, rel=0.08) and 0.998**found.n > 0.6
+    assert found.separation is None
 
 
 def test_power_needs_no_pilot_that_has_learned_but_calibration_does():

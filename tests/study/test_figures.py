@@ -158,7 +158,7 @@ def test_simulated_figures_show_their_tables(usual):
         (found,) = (
             bars
             for bars in usual.axes("statuses")[3 + column].collections
-            if bars.get_label() == "estimate found"
+            if bars.get_label() == "finite fit"
         )
         heights = [np.ptp(path.vertices[:, 1]) for path in found.get_paths()]
         assert heights == pytest.approx(rows["share_ok"].tolist())
@@ -275,11 +275,12 @@ def gaps(runs):
     rows = study.rows("performance", estimator="cross_entropy")
     rows = rows.assign(coverage=np.nan, model_se=np.nan, asymptotic_se=np.nan)
     failed = dict.fromkeys(COMPARED, np.nan) | {"replicates_ok": 0, "share_ok": 0, "share_error": 1}
+    failed |= {"estimate_share": 0, "model_share": 0}
     changes = {
         "failing": failed,
         "no_target": {"target": np.nan, "rmse": np.nan},
         "extreme": {"rmse": 1e6},
-        "seldom": {"share_ok": 0.1, "replicates_ok": 5, "auc": 0.51},
+        "seldom": {"replicates": 50, "estimate_share": 0.1, "model_share": 0.1, "auc": 0.51},
         "a_long_name_for_an_estimator_of_my_own": {},
     } | {f"own_{number}": {} for number in range(7)}
     parts = (rows.assign(estimator=name, **change) for name, change in changes.items())
@@ -294,7 +295,7 @@ def test_missing_and_doubtful_values_are_marked(gaps):
     assert edge.get_xydata().tolist() == [[pytest.approx(error.get_xlim()[1]), 2]]
     (hollow,) = (line for line in auc.lines if line.get_markerfacecolor() == "white")
     assert hollow.get_xydata().tolist() == [[0.51, 3]]
-    assert "0.51 for seldom (only 5 estimates)" in gaps.caption("estimators")
+    assert "0.51 for seldom (only 5 samples)" in gaps.caption("estimators")
     assert "no intervals, for no_target, extreme" in gaps.caption("coverage")
     assert "Lines are" not in gaps.caption("error")
     assert [

@@ -45,7 +45,10 @@ def shown(ax, label):
 def test_each_prevalence_has_a_panel_against_n_on_a_shared_axis(tables, name, columns):
     figure = draw(tables, name).figure
     assert figure.get_suptitle() == "plain, true AUC 0.7"
-    for column, row in zip(columns, np.reshape(figure.axes, (-1, 2)), strict=True):
+    # At a prevalence of 2% over 5% of the smallest samples have no event, so their share is drawn.
+    for column, row in zip(
+        [*columns, "model_share"], np.reshape(figure.axes, (-1, 2)), strict=True
+    ):
         assert row[0].get_ylim() == row[1].get_ylim()
         for ax, prevalence in zip(row, (0.02, 0.3), strict=True):
             fits = select(
@@ -76,7 +79,10 @@ def test_pages_hold_crossed_aucs_apart_and_lone_populations_together(tables):
     titles = " ".join(ax.get_title("left") for ax in draw(tables, "auc", page=2).figure.axes)
     assert "NA, prevalence 90%" in titles and "a_long_name_of_a_cohort, prevalence 1e-7" in titles
     figure = draw(only(tables, population="plain", prevalence=0.3), "auc").figure
-    assert [ax.get_title("left") for ax in figure.axes] == ["(a) true AUC 0.7", "(b) true AUC 0.9"]
+    assert [ax.get_title("left") for ax in figure.axes[:2]] == [
+        "(a) true AUC 0.7",
+        "(b) true AUC 0.9",
+    ]
 
 
 @pytest.mark.parametrize("name", POPULATION_FIGURES)
@@ -96,7 +102,7 @@ def test_eight_estimators_are_legible_in_a_narrow_column(tables, name):
 def test_a_page_without_any_estimate_says_so(tables, name):
     figure, caption = draw(only(tables, population="a_long_name_of_a_cohort", n=200), name)
     assert layout_faults(figure) == []
-    assert "balanced weights: no estimates" in [text.get_text() for text in figure.legends[0].texts]
+    assert "balanced weights: no models" in [text.get_text() for text in figure.legends[0].texts]
     assert "everywhere for maximum likelihood, balanced weights and k" in caption
 
 

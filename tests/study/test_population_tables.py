@@ -1,16 +1,25 @@
 """The tables of a study of `populations`, against sums over the four kinds of row by hand."""
 
+import json
+import warnings
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 from scipy.optimize import brentq, minimize
-from scipy.special import expit
+from scipy.special import expit, logit
 
+import noiselevel
+from noiselevel.assumptions.building import assume, read_argument
+from noiselevel.estimators.registry import build_estimator
 from noiselevel.numerics.losses import CROSS_ENTROPY, SQUARED_ERROR
 from noiselevel.populations.weighted_rows.construction import from_risks
 from noiselevel.populations.weighted_rows.rows import Rows
 from noiselevel.populations.weighted_rows.targets import Targets
-from noiselevel.study.decision_table import curve_thresholds
+from noiselevel.simulation.replicates import LINES, Replicates
+from noiselevel.study.decision_table import DecisionTable, curve_thresholds
 from noiselevel.study.population_values import asymptotic_se, population_values
 from noiselevel.study.running_means import RunningMeans
 from noiselevel.study.tables import read_tables
@@ -40,12 +49,22 @@ def tables(folder):
 @pytest.fixture(scope="module")
 def fits(tables):
     fits = tables["replicates"].query("n == 100")
-    assert list(fits.replicate) == list(range(300)) and (fits.status != "ok").any()
-    return fits[fits.status == "ok"]
+    assert list(fits.replicate) == list(range(300)) and (fits.status == "separated").any()
+    return fits
 
 
-def risks_of(fits):
-    return expit(fits[["kappa_hat", *(f"coefficient_{t}" for t in TERMS)]].to_numpy() @ DESIGN.T)
+@pytest.fixture(scope="module")
+def risks(fits, folder):
+    """The four risks of statsmodels' fit to each sample, where it stops if that is separated."""
+    settings = json.loads((folder.parent / "provenance.json").read_text())["settings"]
+    (entry,) = (entry for entry in settings["populations"] if entry["name"] == "NA")
+    samples = noiselevel.simulate_samples(population=entry, n=100, replicates=300)
+    with warnings.catch_warnings(action="ignore"):
+        lines = [
+            sm.GLM(y, sm.add_constant(X), sm.families.Binomial(), freq_weights=w).fit().params
+            for X, y, w in samples
+        ]
+    return expit(np.array(lines) @ DESIGN.T)
 
 
 def assert_mean(row, name, values):
@@ -64,10 +83,10 @@ def test_the_population_has_its_noise_levels(tables):
     )
 
 
-def test_performance_is_of_the_tested_term(tables, fits):
+def test_performance_is_of_the_tested_term(tables, fits, risks):
     small, large = tables["performance"].to_dict("records")
     assert_mean(small, "bias", fits["coefficient_=smoker"] - TRUTH[2])
-    assert_mean(small, "risk_error", np.abs(risks_of(fits) - RISK) @ SHARE)
+    assert_mean(small, "risk_error", np.abs(risks - RISK) @ SHARE)
     information = DESIGN.T * SHARE * RISK * (1 - RISK) @ DESIGN * 1e9
     expected = np.linalg.inv(information)[2, 2] ** 0.5
     assert large["asymptotic_se"] == pytest.approx(expected, **CLOSE)
@@ -81,7 +100,9 @@ def test_each_term_has_its_own_measures(tables, fits):
         assert (row["term"], row["target"]) == (term, pytest.approx(target))
         assert_mean(row, "bias", estimate - target)
         assert row["rmse"] ** 2 == pytest.approx(((estimate - target) ** 2).mean())
-        assert row["coverage"] == pytest.approx((abs(estimate - target) < 1.959964 * se).mean())
+        covers = (abs(estimate - target) < 1.959964 * se)[estimate.notna()]
+        assert row["coverage"] == pytest.approx(covers.mean())
+        assert row["estimate_share"] == len(covers) / 300 < 1
         assert row["power"] == pytest.approx((abs(estimate) > 1.959964 * se).mean())
     overall = tables["performance"].iloc[0]
     for name in ("rmse_mcse", "coverage_mcse"):
@@ -89,12 +110,12 @@ def test_each_term_has_its_own_measures(tables, fits):
 
 
 @pytest.mark.parametrize("table", ["thresholds", "decision_curves"])
-def test_decisions_are_means_over_the_fits(tables, fits, table):
+def test_decisions_are_means_over_the_fits(tables, risks, table):
     rows = tables[table].query("n == 100 and 0.05 < threshold < 0.35").to_dict("records")
     assert len(rows) >= 2 and 0 < rows[-1]["share_flagging"] < 1
     for row in rows:
         threshold = row["threshold"]
-        flags, cost = risks_of(fits) >= threshold - 1e-12, threshold / (1 - threshold)
+        flags, cost = risks >= threshold - 1e-12, threshold / (1 - threshold)
         true, false = flags @ (SHARE * RISK), flags @ (SHARE * (1 - RISK))
         some = flags.any(axis=1)
         assert_mean(row, "sensitivity", true / 0.1)
@@ -105,6 +126,41 @@ def test_decisions_are_means_over_the_fits(tables, fits, table):
         benefits = [row[f"net_benefit{end}"] for end in ("", "_treat_all", "_at_truth")]
         expected = [(flags @ gains).mean(), gains.sum(), gains.clip(0).sum()]
         assert benefits == pytest.approx(expected, abs=2e-5)
+
+
+def test_the_tables_name_the_kind_of_sample(tables):
+    for name in ("performance", "terms", "thresholds", "decision_curves", "replicates"):
+        kinds = tables[name][["n", "sample_kind"]].drop_duplicates().to_numpy().tolist()
+        assert kinds == [[100, "real"], [1e9, "compact"]]
+
+
+def test_a_table_of_an_earlier_release_rests_on_its_finite_fits(folder, tmp_path):
+    now = pd.read_csv(folder / "performance.csv", keep_default_na=False)
+    now.drop(columns=["estimate_share", "model_share"]).to_csv(tmp_path / "performance.csv")
+    read = read_tables([tmp_path / "performance.csv"])["performance"]
+    assert list(read["estimate_share"]) == list(read["model_share"]) == list(now["share_ok"])
+
+
+def test_the_error_of_a_decision_covers_the_value_on_all_the_rows():
+    """An unmeasured cause puts the high risks in a few rows, which a reduction can miss."""
+    a, b, unmeasured = np.random.default_rng(0).normal(size=(3, 100_000))
+    risk = expit(-6 + 0.5 * a + 0.3 * b + 2 * unmeasured)
+    entry, frame = read_argument({"file": pd.DataFrame({"a": a, "b": b, "p": risk}), "risk": "p"})
+    population = assume(entry, Path(), frame=frame).population(*entry.variants).at(100_000)
+    fits = Replicates(population, 1, 0, 250).fit(build_estimator("cross_entropy"), every_term=True)
+    table = DecisionTable(population, [0.03, 0.08])
+    table.add(fits)
+    for row in table.rows():
+        threshold = row["threshold"]
+        flagged = (k + s * a + t * b >= logit(threshold) for k, s, t in fits[LINES])
+        true, count = np.array([(risk @ flags, flags.sum()) for flags in flagged]).T
+        expected = {
+            "net_benefit": np.mean(true - (count - true) * threshold / (1 - threshold)) / len(a),
+            "ppv": np.mean(true[count > 0] / count[count > 0]),
+        }
+        for name, value in expected.items():
+            assert row[name] == pytest.approx(value, abs=3 * row[f"{name}_mcse"])
+        assert row["ppv_mcse"] < 0.1 * row["ppv"]
 
 
 def test_a_term_is_null_where_a_population_lacks_it(folder):

@@ -42,6 +42,7 @@ def _of_fits(trials: PopulationTrials, job: Job) -> Demand:
 def _of_summary(trials: PopulationTrials, job: Job) -> Demand:
     size, given = trials.size(job.inputs[0]), job.arguments
     replicates = given["replicates"]
-    fits = replicates * len(given["sample_sizes"]) * len(given["estimators"])
-    memory = 300 + 8e-6 * size.saved_values + 4e-4 * replicates
-    return Demand(memory, 1 + 2e-5 * (size.terms + 8) * fits, 5 + 2e-7 * size.judged_rows * fits)
+    summaries = len(given["sample_sizes"]) * len(given["estimators"])
+    memory = 300 + 8e-6 * size.saved_values + 2e-4 * size.all_rows + 4e-4 * replicates
+    time = 5 + summaries * (2e-7 * size.judged_rows * replicates + 1.5e-5 * size.all_rows)
+    return Demand(memory, 1 + 2e-5 * (size.terms + 8) * replicates * summaries, time)

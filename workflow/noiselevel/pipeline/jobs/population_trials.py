@@ -24,6 +24,7 @@ class Workload(NamedTuple):
     terms: int = 1
     saved_values: int = 0  # in the saved population
     judged_rows: int = 0  # at which each fit is judged
+    all_rows: int = 0  # at which the first few fits are judged again
     sample_rows: int = 0  # the points in one sample
     cost: float = 1  # of a fit, relative to maximum likelihood's
 
@@ -76,7 +77,7 @@ class PopulationTrials:
         population = self._population(file)
         terms, rows = len(population.terms), len(population.rows)
         saved = (terms + 3) * (rows + min(rows, population.fine_size))
-        return Workload(terms, saved, min(rows, population.coarse_size))
+        return Workload(terms, saved, min(rows, population.coarse_size), rows)
 
     def _describe(self, job: Job) -> str:
         entry = self._builders[job.inputs[0]].arguments["entry"]

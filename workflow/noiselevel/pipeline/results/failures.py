@@ -47,7 +47,7 @@ def failures(results: Path, own_estimators: Collection[str] = ()) -> list[Failur
             message = f"The estimator {name} raised an error on {100 * error:.3g}% of samples{of}."
             found.append(Failure(f"{message} {cause}", False))
         if failed := [row for row in rows if float(row["share_ok"]) < 0.5]:
-            found.append(Failure(_mostly_failed(name, of, failed), False))
+            found.append(Failure(_mostly_failed(name, population, failed), False))
     return found
 
 
@@ -55,15 +55,17 @@ def _mean_shares(rows: list[dict[str, str]]) -> dict[Status, float]:
     return {status: fmean(float(row[f"share_{status}"]) for row in rows) for status in FIT_STATUSES}
 
 
-def _mostly_failed(name: str, of: str, failed: list[dict[str, str]]) -> str:
+def _mostly_failed(name: str, population: str | None, failed: list[dict[str, str]]) -> str:
     shares = _mean_shares(failed)
     commonest = max(shares.keys() - {Status.OK}, key=lambda status: (shares[status], status))
-    if not of:
-        of = f" under {listed(dict.fromkeys(row['scaling'] for row in failed))} scaling"
+    if population:
+        where = f"for {population}"
+    else:
+        where = f"under {listed(dict.fromkeys(row['scaling'] for row in failed))} scaling"
     least, most = (size(extreme(int(row["n"]) for row in failed)) for extreme in (min, max))
     sizes = f"n = {least}" if least == most else f"sizes between {least} and {most}"
     return prose(
-        f"The estimator {name} mostly failed{of}, at {sizes}. Its commonest failure there was "
+        f"The estimator {name} mostly failed {where}, at {sizes}. Its commonest failure there was "
         f"`{commonest}`."
     )
 
