@@ -78,6 +78,7 @@ def test_fits_that_keep_no_term_rank_highest_and_blank_nothing(tmp_path):
         for line in drawn
         for y in line.get_ydata()
     )
-    assert "The estimator cross_entropy mostly failed for plain, at n = 20." in " ".join(
-        said.split()
+    assert (
+        "cross_entropy mostly failed for plain, at n = 20. The commonest cause was `separated`"
+        in " ".join(said.split())
     )

@@ -10,8 +10,6 @@ from statistics import fmean
 from typing import NamedTuple
 
 from noiselevel.estimators.status import FIT_STATUSES, Status
-from noiselevel.report.terminal import prose
-from noiselevel.report.wording import listed, size
 
 # The one error that a built-in method has.
 _TOO_FEW_NEIGHBOURS = "SMOTE cannot fit a sample that has no more events than its `neighbours`."
@@ -23,31 +21,55 @@ class Failure(NamedTuple):
     is_fault: bool  # whether a user's function failed on every sample that it was given
 
 
-def failures(results: Path, own_estimators: Collection[str] = ()) -> list[Failure]:
-    """A `Failure` for each estimator that raised an error, or that mostly failed.
+class MostlyFailed(NamedTuple):
+    """Where under half of an estimator's fits were `ok`, and their commonest other status."""
 
-    Each of a study's own populations is judged apart.
-    """
+    population: str | None
+    scalings: tuple[str, ...]
+    least_n: int
+    most_n: int
+    status: Status
+
+
+def _performance(results: Path) -> dict[tuple[str, str | None], list[dict[str, str]]]:
+    """The rows of performance.csv, by estimator and by the study's own population, if any."""
     table, by_estimator = results / "tables/performance.csv", defaultdict(list)
     if table.is_file():
         with table.open(newline="", encoding="utf-8") as stream:
             for row in csv.DictReader(stream):
                 by_estimator[row["estimator"], row.get("population")].append(row)
+    return by_estimator
+
+
+def failures(results: Path, own_estimators: Collection[str] = ()) -> list[Failure]:
+    """A `Failure` for each estimator that raised an error, or that gave no estimate at all."""
     found = []
-    for (name, population), rows in by_estimator.items():
+    for (name, population), rows in _performance(results).items():
         of = f" of {population}" if population else ""
         shares = _mean_shares(rows)
         error = shares[Status.ERROR]
         cause = _first_error(results, name, population) if error else _SEE_STATUSES
-        if not (shares[Status.OK] or shares[Status.SEPARATED] or shares[Status.UNBOUNDED]):
+        if not _ever_fits(shares):
             message = f"The estimator {name} gave no estimate on any sample{of}. {cause}"
             found.append(Failure(message, name in own_estimators and shares[Status.ONE_CLASS] < 1))
-            continue
-        if error:
+        elif error:
             message = f"The estimator {name} raised an error on {100 * error:.3g}% of samples{of}."
             found.append(Failure(f"{message} {cause}", False))
-        if failed := [row for row in rows if float(row["share_ok"]) < 0.5]:
-            found.append(Failure(_mostly_failed(name, population, failed), False))
+    return found
+
+
+def mostly_failed(results: Path) -> dict[MostlyFailed, list[str]]:
+    """The names of the other estimators that mostly failed somewhere, by how they did."""
+    found = defaultdict(list)
+    for (name, population), rows in _performance(results).items():
+        failed = [row for row in rows if float(row["share_ok"]) < 0.5]
+        if failed and _ever_fits(_mean_shares(rows)):
+            shares, sizes = _mean_shares(failed), [int(row["n"]) for row in failed]
+            commonest = max(shares.keys() - {Status.OK}, key=lambda one: (shares[one], one))
+            scalings = tuple(dict.fromkeys(row.get("scaling", "") for row in failed))
+            found[MostlyFailed(population, scalings, min(sizes), max(sizes), commonest)].append(
+                name
+            )
     return found
 
 
@@ -55,19 +77,8 @@ def _mean_shares(rows: list[dict[str, str]]) -> dict[Status, float]:
     return {status: fmean(float(row[f"share_{status}"]) for row in rows) for status in FIT_STATUSES}
 
 
-def _mostly_failed(name: str, population: str | None, failed: list[dict[str, str]]) -> str:
-    shares = _mean_shares(failed)
-    commonest = max(shares.keys() - {Status.OK}, key=lambda status: (shares[status], status))
-    if population:
-        where = f"for {population}"
-    else:
-        where = f"under {listed(dict.fromkeys(row['scaling'] for row in failed))} scaling"
-    least, most = (size(extreme(int(row["n"]) for row in failed)) for extreme in (min, max))
-    sizes = f"n = {least}" if least == most else f"sizes between {least} and {most}"
-    return prose(
-        f"The estimator {name} mostly failed {where}, at {sizes}. Its commonest failure there was "
-        f"`{commonest}`."
-    )
+def _ever_fits(shares: dict[Status, float]) -> bool:
+    return any(shares[status] for status in (Status.OK, Status.SEPARATED, Status.UNBOUNDED))
 
 
 def _first_error(results: Path, name: str, population: str | None) -> str:

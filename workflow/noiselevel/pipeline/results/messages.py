@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from noiselevel.folders.manifest import PRIVATE
-from noiselevel.pipeline.results.failures import failures
+from noiselevel.pipeline.results.failures import MostlyFailed, failures, mostly_failed
 from noiselevel.pipeline.settings.schema import Settings
 from noiselevel.report.terminal import prose
+from noiselevel.report.wording import listed, size
 from noiselevel.study.outputs import PROVENANCE
 
 FAILED = f"""
@@ -20,8 +21,19 @@ table. Finished jobs are kept: run the same command to resume."""
 def closing_words(results: Path, settings: Settings) -> str:
     """Where the results are, what kind of study this was, and then any estimator that failed."""
     kind = [_about_populations(settings), *_notes(results)] if settings.populations else []
-    failed = (failure.message for failure in failures(results))
+    failed = [failure.message for failure in failures(results)]
+    failed += [_mostly_failed(names, how) for how, names in mostly_failed(results).items()]
     return "\n\n".join([_places(results), *kind, *failed])
+
+
+def _mostly_failed(names: list[str], how: MostlyFailed) -> str:
+    who = f"The estimators {listed(names)}" if names[1:] else f"The estimator {names[0]}"
+    where = f"for {how.population}" if how.population else f"under {listed(how.scalings)} scaling"
+    least, most = size(how.least_n), size(how.most_n)
+    sizes = f"n = {least}" if least == most else f"sizes between {least} and {most}"
+    return prose(
+        f"{who} mostly failed {where}, at {sizes}. The commonest cause was `{how.status}`."
+    )
 
 
 def _about_populations(settings: Settings) -> str:
