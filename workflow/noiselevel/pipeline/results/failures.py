@@ -26,8 +26,6 @@ class MostlyFailed(NamedTuple):
 
     population: str | None
     scalings: tuple[str, ...]
-    least_n: int
-    most_n: int
     status: Status
 
 
@@ -58,18 +56,16 @@ def failures(results: Path, own_estimators: Collection[str] = ()) -> list[Failur
     return found
 
 
-def mostly_failed(results: Path) -> dict[MostlyFailed, list[str]]:
-    """The names of the other estimators that mostly failed somewhere, by how they did."""
-    found = defaultdict(list)
+def mostly_failed(results: Path) -> dict[MostlyFailed, dict[str, list[int]]]:
+    """The other estimators that mostly failed at some n, with those sizes, by how they failed."""
+    found: dict[MostlyFailed, dict[str, list[int]]] = defaultdict(dict)
     for (name, population), rows in _performance(results).items():
         failed = [row for row in rows if float(row["share_ok"]) < 0.5]
         if failed and _ever_fits(_mean_shares(rows)):
             shares, sizes = _mean_shares(failed), [int(row["n"]) for row in failed]
             commonest = max(shares.keys() - {Status.OK}, key=lambda one: (shares[one], one))
             scalings = tuple(dict.fromkeys(row.get("scaling", "") for row in failed))
-            found[MostlyFailed(population, scalings, min(sizes), max(sizes), commonest)].append(
-                name
-            )
+            found[MostlyFailed(population, scalings, commonest)][name] = sizes
     return found
 
 

@@ -22,14 +22,15 @@ def closing_words(results: Path, settings: Settings) -> str:
     """Where the results are, what kind of study this was, and then any estimator that failed."""
     kind = [_about_populations(settings), *_notes(results)] if settings.populations else []
     failed = [failure.message for failure in failures(results)]
-    failed += [_mostly_failed(names, how) for how, names in mostly_failed(results).items()]
+    failed += [_mostly_failed(*found) for found in mostly_failed(results).items()]
     return "\n\n".join([_places(results), *kind, *failed])
 
 
-def _mostly_failed(names: list[str], how: MostlyFailed) -> str:
+def _mostly_failed(how: MostlyFailed, by_name: dict[str, list[int]]) -> str:
+    names, failed_at = list(by_name), [n for own in by_name.values() for n in own]
     who = f"The estimators {listed(names)}" if names[1:] else f"The estimator {names[0]}"
     where = f"for {how.population}" if how.population else f"under {listed(how.scalings)} scaling"
-    least, most = size(how.least_n), size(how.most_n)
+    least, most = size(min(failed_at)), size(max(failed_at))
     sizes = f"n = {least}" if least == most else f"sizes between {least} and {most}"
     return prose(
         f"{who} mostly failed {where}, at {sizes}. The commonest cause was `{how.status}`."
