@@ -25,6 +25,7 @@ class MostlyFailed(NamedTuple):
     """Where under half of an estimator's fits were `ok`, and their commonest other status."""
 
     population: str | None
+    intercept_rule: str | None
     scalings: tuple[str, ...]
     status: Status
 
@@ -60,12 +61,16 @@ def mostly_failed(results: Path) -> dict[MostlyFailed, dict[str, list[int]]]:
     """The other estimators that mostly failed at some n, with those sizes, by how they failed."""
     found: dict[MostlyFailed, dict[str, list[int]]] = defaultdict(dict)
     for (name, population), rows in _performance(results).items():
-        failed = [row for row in rows if float(row["share_ok"]) < 0.5]
-        if failed and _ever_fits(_mean_shares(rows)):
+        if not _ever_fits(_mean_shares(rows)):
+            continue
+        by_rule = defaultdict(list)
+        for row in (row for row in rows if float(row["share_ok"]) < 0.5):
+            by_rule[row.get("calibration")].append(row)
+        for rule, failed in by_rule.items():
             shares, sizes = _mean_shares(failed), [int(row["n"]) for row in failed]
             commonest = max(shares.keys() - {Status.OK}, key=lambda one: (shares[one], one))
             scalings = tuple(dict.fromkeys(row.get("scaling", "") for row in failed))
-            found[MostlyFailed(population, scalings, commonest)][name] = sizes
+            found[MostlyFailed(population, rule, scalings, commonest)][name] = sizes
     return found
 
 

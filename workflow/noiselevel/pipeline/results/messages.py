@@ -29,7 +29,8 @@ def closing_words(results: Path, settings: Settings) -> str:
 def _mostly_failed(how: MostlyFailed, by_name: dict[str, list[int]]) -> str:
     names, failed_at = list(by_name), [n for own in by_name.values() for n in own]
     who = f"The estimators {listed(names)}" if names[1:] else f"The estimator {names[0]}"
-    where = f"for {how.population}" if how.population else f"under {listed(how.scalings)} scaling"
+    scenario = f"under {listed(how.scalings)} scaling and the {how.intercept_rule} intercept rule"
+    where = f"for {how.population}" if how.population else scenario
     least, most = size(min(failed_at)), size(max(failed_at))
     sizes = f"n = {least}" if least == most else f"sizes between {least} and {most}"
     return prose(
