@@ -41,8 +41,8 @@ def headline(tables: Tables) -> str:
 
 
 def _coverage(rows: pd.DataFrame) -> list[str]:
-    pairs = zip(rows["coverage"], rows["share_ok"], strict=True)
-    return [percent(coverage) if ok >= 0.5 else "few estimates" for coverage, ok in pairs]
+    pairs = zip(rows["coverage"], rows["estimate_share"], strict=True)
+    return [percent(coverage) if share >= 0.5 else "few estimates" for coverage, share in pairs]
 
 
 def tails(tables: Tables) -> str:

@@ -151,8 +151,8 @@ def clinic_measures(tables):
         "separated": fits.status == "separated",
         "assurance": (slope >= 0.85) & (slope <= 1.15),
         "power": ok & (abs(fits.coefficient_diabetes) > 1.959964 * fits.se_diabetes),
-        "mean_auc": fits.auc,
-        "risk_error": fits.risk_error,
+        "mean_auc": fits.auc.where(ok),
+        "risk_error": fits.risk_error.where(ok),
     }
     found = pd.DataFrame(shares).groupby(fits.n).mean()
     decisions = pd.read_csv(tables / "thresholds.csv", index_col="n")
