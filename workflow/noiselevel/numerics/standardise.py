@@ -70,9 +70,11 @@ def independent_columns(points: Points) -> Mask:
     kept = np.ones(points.design.shape[1], bool)
     null = points.null_space()
     for j in range(len(kept) - 1, 0, -1):
-        if (size := np.linalg.norm(null[j])) > _INVOLVED:
-            kept[j] = False
-            null = null - np.outer(null @ null[j], null[j]) / size**2
+        if np.linalg.norm(null[j]) > _INVOLVED:
+            # Nearly collinear columns blur the null space, so check that it shrinks without this.
+            others = kept & (np.arange(len(kept)) != j)
+            if (left := points.with_terms(others).null_space()).shape[1] < null.shape[1]:
+                kept, null = others, left
     return kept
 
 
