@@ -17,6 +17,7 @@ def test_columns_that_give_the_outcome_away_together_are_named(seed):
     assert words(result).startswith("Verdict: learned, but perhaps from a leak.")
     (found,) = (found for found in result.findings if found.kind.startswith("giveaway"))
     assert sorted(found.columns) == ["flag0", "flag1", "flag2", "flag3"]
+    assert "the other odds ratios mean little" in words(result)
     assert "leak" not in measure(flagged(seed=seed), "y", exclude=found.columns).summary
 
 
@@ -25,6 +26,21 @@ def test_two_dates_whose_difference_is_the_outcome_are_named():
     stay = np.where(frame["y"], 60, 0) + rng.integers(1, 30, 600)
     result = measure(frame.assign(left=frame["seen"] + pd.to_timedelta(stay, "D")), "y")
     assert re.search("given away by ('(seen|left)',? ){2}together", words(result))
+
+
+def test_a_leak_that_holds_in_later_rows_is_no_drift():
+    frame = clinic()[["seen", "y"]].assign(told=lambda f: f["y"])
+    assert "same period" not in words(measure(frame, "y", independent=True))
+
+
+def test_a_gain_that_the_test_has_no_power_to_confirm_is_called_that():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(120, 70))).assign(y=np.arange(120) % 2)
+    frame = frame.assign(signal=frame.pop(0) + 3 * frame["y"], pair=np.arange(120) % 60)
+    result = measure(frame, "y", group="pair")
+    assert entropy(result)["gain_low"] > 0
+    assert entropy(result)["p_value"] > 0.05
+    assert "inconclusive, because the held-out rows show a gain that the test" in words(result)
 
 
 def test_strong_honest_predictors_are_no_leak():

@@ -16,7 +16,7 @@ from noiselevel.data.findings import WORDING, Finding, Wording
 from noiselevel.data.limits import TableError
 from noiselevel.data.table import Table, last_quarter
 from noiselevel.inputs.option_names import option
-from noiselevel.measurement.inference.assessment import Assessment, assess
+from noiselevel.measurement.inference.assessment import SMALL_GAIN, Assessment, assess
 from noiselevel.measurement.inference.giveaways import gaps_tell, tell_together, values_tell
 from noiselevel.measurement.inference.nonlinearity import find_better_forms
 from noiselevel.measurement.inference.outliers import Suspect, find_outliers
@@ -162,5 +162,5 @@ def drift(table: Table, main: Assessment) -> Iterator[Finding]:
         forward = assess(build_design(replace(table.without(date), later=later)))
     except TableError:
         return
-    if forward.gain.high < main.gain.low:
+    if forward.gain.high < min(main.gain.low, main.gain.value - SMALL_GAIN):
         yield Finding("drift", [table.dates[str(date.name)]], {"gain": forward.gain})

@@ -87,7 +87,10 @@ def write(
         [f"{number}. {question}", prose(answer)]
         for number, (question, answer) in enumerate(answers.items(), 3)
     ]
-    heading = ["2. What are the effects?", prose(*map(sentence, basis), _separation(effects))]
+    caveats = [*map(sentence, basis), _separation(effects)]
+    if _has_leak(findings):
+        caveats.append("Beside what gives the outcome away, the other odds ratios mean little.")
+    heading = ["2. What are the effects?", prose(*caveats)]
     # Weaker terms give way to findings, since coefficients.csv has every term but no finding.
     for most in _TERMS_SHOWN:
         shown = _effects(effects.design, effects.main, most)
@@ -109,8 +112,7 @@ def _verdict(table: Table, main: Assessment, row: Row, findings: list[Finding]) 
             f"Verdict: no gain. The test finds nothing, and the gain is under {SMALL_GAIN:.0%}."
         )
     else:
-        has_leak = any(found.kind.startswith("giveaway") for found in findings)
-        opening = f"Verdict: learned{', but perhaps from a leak' if has_leak else ''}."
+        opening = f"Verdict: learned{', but perhaps from a leak' if _has_leak(findings) else ''}."
     where = "held-out rows" if cases.later is None else "the last quarter"
     if main.gain.value < -1:
         result = f"loss is {significant(1 - main.gain.value, 2)} times the base rate's"
@@ -128,8 +130,14 @@ def _verdict(table: Table, main: Assessment, row: Row, findings: list[Finding]) 
     return [opening, model, test]
 
 
+def _has_leak(findings: list[Finding]) -> bool:
+    return any(found.kind.startswith("giveaway") for found in findings)
+
+
 def _reason(main: Assessment, findings: list[Finding]) -> str:
     """Why the verdict is inconclusive."""
+    if main.gain.low > 0:  # as with nearly as many terms as groups, where the test has no power
+        return "the held-out rows show a gain that the test cannot confirm"
     if kinds := [found.kind for found in findings if found.rules_out_no_gain]:
         return _HIDDEN_SIGNAL.get(kinds[0], "what is noted below may hide a gain")
     if main.test.p_value < LEVEL:
