@@ -81,8 +81,30 @@ def test_mostly_distinct_codes_are_left_out_with_no_advice_to_keep_them(form, le
 def test_the_identifiers_that_are_offered_can_be_kept():
     frame = table(x=[1.5, 2.5]).assign(id=[*map(str, range(200))], case_id=tickets("A{}", 200))
     _, (found,) = select_columns(frame, Options("y"))
-    assert "To keep one of 'id', name it" in sentence(found)
+    assert "To keep 'id', name it" in sentence(found)
     assert build_table(frame, Options("y", ["id"])).columns[0].tolist() == [*range(200)]
+
+
+def test_a_column_that_a_join_copied_is_used_once():
+    frame = table(x=[1.5, 2.5], z=["a", "b"])
+    chosen, _ = select_columns(frame[["x", "z", "x", "y"]], Options("y"))
+    assert [c.tolist() for c in chosen.columns] == [frame["x"].tolist(), frame["z"].tolist()]
+
+
+@pytest.mark.parametrize("form", ["{:,.2f}", "${:,.2f} ", "£{:.2f}", "{:,.2f} €"])
+@pytest.mark.parametrize("marks", [",.", ".,"])
+def test_amounts_are_read_as_a_spreadsheet_shows_them(form, marks):
+    amounts = [84835.0, -12.5, 0.75, 1234567.89, 999999.0]
+    text = [form.format(a).translate(str.maketrans(",.", marks)) for a in amounts]
+    assert read(text).tolist() == amounts
+    assert [read([one]).item() for one in text] == amounts  # as new rows may come
+    found = read(["NA", *text], missing=["NA", "999999"])
+    np.testing.assert_array_equal(found, [np.nan, *amounts[:-1], np.nan])
+
+
+def test_a_currency_sign_does_not_settle_what_a_comma_means():
+    with pytest.raises(TableError, match="could mark decimals or thousands"):
+        read(["$1,200", "$850"])
 
 
 def test_codes_that_recur_are_a_category():

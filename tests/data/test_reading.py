@@ -23,7 +23,7 @@ from noiselevel.data.options import Options
 from noiselevel.data.preparation.selection import select_columns
 from noiselevel.data.reading import delimited, table_file, workbooks
 from noiselevel.data.reading.columns import cleaned, interpret
-from noiselevel.data.reading.dates import in_days
+from noiselevel.data.reading.dates import as_dates, in_days
 from noiselevel.data.reading.formats import table_name
 from noiselevel.data.reading.labels import events
 from noiselevel.data.reading.table_file import read_table
@@ -321,6 +321,7 @@ def test_sparks_last_date_does_not_wrap_round(tmp_path):
         *("%Y/%m/%d", "%d.%m.%Y", "%m/%d/%Y", "%-d %b %Y", "%B %-d, %Y", "%d-%b-%Y", "%d%b%Y"),
         *("%d.%m.%Y %-H:%M", "%-m/%-d/%Y %-I:%M:%S %p", "%Y/%m/%d %H:%M:%S UTC"),
         *("%d/%m/%Y %H:%M%z", "%Y-%m-%dT%H:%M:%S.000000001"),
+        *("%-m/%-d/%y", "%d-%b-%y"),
     ],
 )
 def test_dates_are_days_in_any_order_of_the_rows(form):
@@ -349,6 +350,7 @@ BAD_DATES = {
     "'soon' in row 20 among": [*(day.replace(".03.", " Mar ") for day in MARCH), "soon"],
     "'44800' in row 20 among": [*(f"2024-03-{day}" for day in range(10, 30)), "44800"],
     "'10/03/24' in row 0, where the year lacks": [f"{day}/03/24" for day in range(10, 30)],
+    "'3/15/60' in row 0, where the year lacks": [f"3/15/{year}" for year in range(60, 80)],
 }
 
 
@@ -356,6 +358,15 @@ BAD_DATES = {
 def test_doubtful_dates_are_explained(cause):
     with refused(cause):
         read(BAD_DATES[cause])
+
+
+def test_new_rows_have_short_years_only_if_the_fitted_rows_had():
+    short = pd.Series([f"3/{day}/45" for day in range(10, 30)], name="x")
+    _, (found,) = as_dates(short)
+    (alone,), _ = as_dates(pd.Series(["5/6/07"], name="x"), found.details["order"])
+    assert alone == pd.Timestamp("2007-05-06", tz="UTC")
+    with refused("lacks its century"):
+        as_dates(short, "month first")
 
 
 def test_codes_in_three_parts_are_no_dates():

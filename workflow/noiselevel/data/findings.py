@@ -49,16 +49,18 @@ def _labelled_numbers(found: Finding) -> str:
     shown = quoted_list([f"{code}: {label}" for code, label in labels.items()], 4)
     marker = f"{name}={max(labels, key=lambda code: abs(float(code)), default='CODE')}"
     return (
-        f"{quoted(name)} is read as numbers, though it has value labels{shown and f' ({shown})'}. "
-        f"If one means missing, give it to {option('missing')}, as in {marker!r}. If all are "
-        f"codes, name the column in {option('categorical')}."
+        f"Read as numbers, despite value labels{shown and f' ({shown})'}: "
+        f"{quoted_list(found.columns, 6)}. If a label means missing, give it to "
+        f"{option('missing')}, as in {marker!r}. If all values are codes, name the column in "
+        f"{option('categorical')}."
     )
 
 
 def _identifiers(found: Finding) -> str:
     shown, advice = [*filter(None, [in_full(filter(None, found.columns))])], ""
     if kept := found.details["can_keep"]:
-        which = "one" if kept == [*filter(None, found.columns)] else f"one of {in_full(kept)}"
+        which = f"{'one of ' if kept[1:] else ''}{in_full(kept)}"
+        which = "one" if kept == [*filter(None, found.columns)] else which
         advice = f" To keep {which}, name it among the {option('predictors')}."
     if "" in found.columns:
         shown.append("a column with no name")

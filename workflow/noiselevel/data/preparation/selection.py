@@ -111,7 +111,7 @@ def select_columns(frame: pd.DataFrame, options: Options) -> tuple[Selection, li
     if left_out := [column for column in identifiers if column.name in offered]:
         details = {"can_keep": [c.name for c in left_out if c.name and screening.can_predict(c)]}
         findings.append(Finding("identifiers", [column.name for column in left_out], details))
-    findings += [found for c in columns for found in about_labelled_numbers(c, labels[c.name])]
+    findings += about_labelled_numbers(columns, labels)
     if options.has_counts:
         marks = [c.name in screened and restates(c, outcome, roles) for c in columns]
         columns, derived = partition(columns, marks)
@@ -151,14 +151,14 @@ def _refuse_repeats(names: list[str], places: list[int], options: Options) -> No
 
 def _default_predictors(rest: list[Column], options: Options) -> tuple[list[Column], list[Finding]]:
     columns, findings = screening.without_constants([c for c in rest if c.name or c.notna().any()])
-    names = [str(column.name) for column in columns]
-    if "" in names:
+    by_name = {column.name: column for column in columns}  # a join may have copied a column
+    if "" in by_name:
         raise TableError(
             f"a column with values has no name; name it, or list the {option('predictors')}"
         )
     for column in columns:
-        if names.count(str(column.name)) > 1:
+        if not column.equals(by_name[column.name]):
             raise TableError(f"more than one column is called {column.name!r}")
         if options.weights is None:
             screening.refuse_weights(column)
-    return columns, findings
+    return [*by_name.values()], findings

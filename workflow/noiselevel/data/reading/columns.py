@@ -83,7 +83,7 @@ def cleaned(column: Column, missing: Sequence[object] | None = None) -> Column:
     given = column.astype("str")
     text = given.str.strip()
     absent = text.isin(markers) | text.str.fullmatch(f"(?:{_NO_VALUE})")
-    absent |= len(codes) > 0 and _as_numbers(text).isin(codes)
+    absent |= len(codes) > 0 and _as_numbers(_unformatted(text.mask(absent))).isin(codes)
     if absent.any():
         return text.mask(absent)
     return given if given.equals(text) else text  # so that a large table is not held twice
@@ -104,6 +104,20 @@ def _as_numbers(text: Column) -> Column:
         return numbers
     plain = text.str.fullmatch(r"[-+]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?")
     return text.where(plain).str.replace(",", ".").astype("float64[pyarrow]").astype(float)
+
+
+def _unformatted(text: Column) -> Column:
+    """Drop a currency sign that all values share, and thousands separators that decimals prove."""
+    if found := re.search("[$€£¥]", "".join(text.dropna().iloc[:1])):
+        sign = f" ?[{found[0]}] ?"
+        if text.dropna().str.fullmatch(f"(?:-?{sign}[-0-9.,]+|[-0-9.,]+{sign})").all():
+            text = text.str.replace(sign, "", regex=True)
+    for separator, mark in (",.", ".,"):
+        number = rf"-?[0-9]{{1,3}}(?:[{separator}][0-9]{{3}})*[{mark}][0-9]+"
+        is_used = text.str.contains(separator, regex=False).any()
+        if is_used and all(t.dropna().str.fullmatch(number).all() for t in (text.iloc[:9], text)):
+            text = text.str.replace(separator, "", regex=False)
+    return text
 
 
 def _is_text(column: Column) -> bool:
@@ -145,7 +159,8 @@ def interpret(
     """
     texts = {i: c for i, c in enumerate(columns) if _is_text(c) and c.name not in categorical}
     padded = [i for i, c in texts.items() if c.name not in numeric and are_padded_codes(c)]
-    numbers = _numbers({i: c for i, c in texts.items() if i not in padded}, delimiter, unused)
+    bare = {i: _unformatted(c) for i, c in texts.items() if i not in padded}
+    numbers = _numbers(bare, delimiter, unused)
     typed, findings = [], []
     for i, column in enumerate(columns):
         if i in numbers:

@@ -13,6 +13,14 @@ _ORDERS = {
     "day first": ["%d %m %Y"],
     "month first": ["%m %d %Y"],
 }
+# Those with years of two digits, which `%y` puts in this range.
+_SHORT_ORDERS = {
+    "year first, from 1969 to 2068": ["%y %m %d"],
+    "day first, and years from 1969 to 2068": ["%d %m %y", "%d %b %y", "%d %B %y", "%d%b%y"],
+    "month first, and years from 1969 to 2068": ["%m %d %y", "%b %d %y", "%B %d %y"],
+}
+# A wrong century shifts all dates alike, unless they lie on both sides of that range's ends.
+_SURE_SPAN = pd.Timedelta(days=50 * 365)
 _CLOCKS = ["ISO8601", "%Y-%m-%d %I:%M %p", "%Y-%m-%d %I:%M:%S %p"]
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _PART = rf"(?:[0-9]{{1,4}}(?:st|nd|rd|th)?|{_MONTH})"
@@ -35,7 +43,7 @@ def in_days(column: Column) -> Column:
 def as_dates(text: Column, known_order: str | None = None) -> "tuple[Column, list[Finding]] | None":
     """Read text as times in UTC. Returns them with any findings, or None if they are not dates.
 
-    `known_order` is "day first" or "month first", if earlier rows have shown which it is.
+    `known_order` is the order of day, month and year that earlier rows have shown, if any.
     """
     given = text.dropna()
     if given.empty or not given.str.match(_DATE).all():
@@ -46,14 +54,18 @@ def as_dates(text: Column, known_order: str | None = None) -> "tuple[Column, lis
         "(?i)sept ", "sep ", regex=True
     )
 
+    forms = _ORDERS | _SHORT_ORDERS
     orders = _ORDERS if known_order is None else ("plain", known_order)
-    readings = {order: _parsed(spaced, _ORDERS[order]) for order in orders}
+    readings = {order: _parsed(spaced, forms[order]) for order in orders}
     best = max(readings, key=lambda order: readings[order].count())
     if not readings[best].count():
-        short = [form.replace("%Y", "%y") for forms in _ORDERS.values() for form in forms]
-        if len(days) > 10 and _parsed(spaced, short).notna().all():
+        readings = {order: _parsed(spaced, forms[order]) for order in _SHORT_ORDERS}
+        fitting = [order for order, reading in readings.items() if reading.notna().all()]
+        if len(days) <= 10 or not fitting:
+            return None  # such as the versions 1.2.10 and 1.3.0
+        best = fitting[0]
+        if known_order or fitting[1:] or readings[best].max() - readings[best].min() > _SURE_SPAN:
             raise TableError(f"{first_cell(given)}, where the year lacks its century; {_FIX}")
-        return None  # such as the versions 1.2.10 and 1.3.0
     dates = readings[best].iloc[codes].set_axis(given.index)
     times = dates + _time_of_day(given.str.replace(_DATE, r"\2", regex=True))
     if times.isna().any():
@@ -61,7 +73,7 @@ def as_dates(text: Column, known_order: str | None = None) -> "tuple[Column, lis
             f"{first_cell(given[times.isna()])}, which is not a date in the form of the others; "
             f"{_FIX}, and times as 23:59"
         )
-    if best != "plain" and known_order is None:
+    if best in ("day first", "month first") and known_order is None:
         differ = (readings["day first"] != readings["month first"]).to_numpy()[codes]
         if readings["day first"].count() == readings["month first"].count() and differ.any():
             raise TableError(

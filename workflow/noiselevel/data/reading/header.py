@@ -85,6 +85,8 @@ def header_not_found(rows: Sequence[Sequence[str]], outcome: str) -> TableError:
         return TableError("the file is empty")
     names = max(rows, key=_filled)
     advice = "" if names[0] == "V1" else f". {_how_to_name()}"
+    if len(names) == 1:
+        advice = ". In a text file, separate the cells by commas, semicolons, tabs or bars"
     return TableError(
         f"there is no column {outcome!r}; the columns are {quoted_list(names)}{advice}"
     )

@@ -1,6 +1,7 @@
 """Decide whether a column with value labels holds the codes of categories, or measurements."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import pandas as pd
@@ -25,10 +26,22 @@ def with_labels(codes: Column, labels: ValueLabels, is_categorical: bool) -> Col
     return relabelled(column, names.fillna(as_labels(levels)))
 
 
-def about_labelled_numbers(column: Column, labels: ValueLabels) -> list[Finding]:
-    """A finding if a measurement has named values, since 99 may be an age or mean "Refused"."""
-    names = _names(column, labels) if labels and column.dtype.kind == "f" else {}
-    return [Finding("labelled_numbers", [column.name], {"labels": names})] if names else []
+def about_labelled_numbers(
+    columns: list[Column], labels: Mapping[Hashable, ValueLabels]
+) -> list[Finding]:
+    """Findings on measurements with named values, since 99 may be an age or mean "Refused".
+
+    Columns with the same names for their values, as a questionnaire's scales have, share one.
+    """
+    sharing = defaultdict(list)
+    for column in columns:
+        if column.dtype.kind == "f" and (own := labels.get(column.name)):
+            sharing[tuple(_names(column, own).items())].append(column.name)
+    return [
+        Finding("labelled_numbers", names, {"labels": dict(pairs)})
+        for pairs, names in sharing.items()
+        if pairs
+    ]
 
 
 def _names(codes: Column, labels: ValueLabels) -> dict[str, str]:

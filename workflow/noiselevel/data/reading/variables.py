@@ -16,7 +16,7 @@ _TIMES: dict[str, Kind] = {"M": "date", "m": "duration"}  # by NumPy's code for 
 class Variable:
     name: str  # in the user's table; the column of a date or a duration is renamed as days
     kind: Kind = "number"
-    date_order: str | None = None  # "day first" or "month first", if the text had such an order
+    date_order: str | None = None  # such as "day first", if the text could have had another
     missing: tuple[str, ...] = ()  # the markers of a missing value
     levels: tuple[str, ...] = ()  # of a category, among the rows that were fitted
     is_ordered: bool = False  # whether those levels may be compared, as in a formula's grade > 2
