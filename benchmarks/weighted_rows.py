@@ -16,9 +16,9 @@ from noiselevel.estimators.registry import build_estimator
 from noiselevel.estimators.status import Status
 from noiselevel.metrics.evaluation import metric_values
 from noiselevel.numerics.arrays import Floats
+from noiselevel.populations.distribution_text import read_distribution
 from noiselevel.populations.distributions import DISTRIBUTIONS, NORMAL
 from noiselevel.populations.population import REAL, Sampler
-from noiselevel.populations.scipy_families import as_distribution
 from noiselevel.populations.weighted_rows.construction import from_coefficients, from_copula
 from noiselevel.populations.weighted_rows.copula import Copula, Marginal, category, marginal
 from noiselevel.populations.weighted_rows.population import RowPopulation, SizedRowPopulation
@@ -46,7 +46,7 @@ def binary(share: float) -> Marginal:
 
 def clinic(prevalence: float = 0.02, auc: float | None = None) -> RowPopulation:
     """Its tested term is an indicator that 3% of people have."""
-    skewed = marginal(as_distribution(stats.lognorm(0.5)))
+    skewed = marginal(read_distribution(stats.lognorm(0.5)))
     marginals = [marginal(NORMAL), binary(0.5), category([0.55, 0.3, 0.15])]
     marginals += [*map(binary, (0.15, 0.08, 0.03, 0.01)), skewed, skewed, marginal(NORMAL)]
     odds_ratios = [1.8, 1.3, 1.2, 1.8, 1.5, 1.6, 2, 2, 1.3, 1.1, 1]

@@ -78,9 +78,14 @@ def _row(key: str, field: FieldInfo) -> str:
     return f"| `{field.alias or key}` | {' '.join(sentences)} |\n"
 
 
+def _in_order(model: type[BaseModel]) -> list[tuple[str, FieldInfo]]:
+    """A model's own keys, and then those that it inherits."""
+    return sorted(model.model_fields.items(), key=lambda own: own[0] not in model.__annotations__)
+
+
 def settings_reference() -> str:
     return "\n".join(
         f"## {title}\n\n| Key | Meaning |\n| --- | --- |\n"
-        + "".join(_row(key, field) for key, field in model.model_fields.items())
+        + "".join(_row(key, field) for key, field in _in_order(model))
         for title, model in MODELS.items()
     )

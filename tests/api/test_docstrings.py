@@ -7,6 +7,7 @@ import re
 import pytest
 
 import noiselevel
+from noiselevel.data.options import DECLARED, OF_POPULATIONS
 
 PUBLIC = [*noiselevel.__all__, "LogisticClassifier"]
 
@@ -28,4 +29,6 @@ def test_every_parameter_is_described(name):
     public = getattr(noiselevel, name)
     section = re.search(r"Parameters\n-+\n(.*?)\n\n\w+\n-+\n", inspect.getdoc(public), re.S)[1]
     described = ", ".join(re.findall(r"^(\w[\w, ]*) : ", section, re.M)).split(", ")
-    assert sorted(described) == sorted(inspect.signature(public).parameters)
+    options = {"measure": DECLARED, "sample_size": OF_POPULATIONS}.get(name, ())
+    taken = {*inspect.signature(public).parameters, *options} - {"options"}
+    assert sorted(described) == sorted(taken)

@@ -8,9 +8,9 @@ from sklearn.metrics import average_precision_score
 
 from noiselevel.metrics.by_quadrature.lookup import look_up
 from noiselevel.metrics.definitions import AVERAGE_PRECISION
+from noiselevel.populations.distribution_text import read_distribution
 from noiselevel.populations.one_predictor.model import Model
 from noiselevel.populations.population import Predictions
-from noiselevel.populations.scipy_families import as_distribution
 
 
 @pytest.mark.parametrize("decimals", [-2, 0, 6])
@@ -41,7 +41,7 @@ def on_a_grid(model, x, mass, slope, noise):
 @pytest.mark.parametrize(("n", "theta"), [(100, 1), (10**12, 2.3), (10**4, -4)])
 @pytest.mark.parametrize("binary", [False, True])
 def test_one_predictor_agrees_with_a_plain_grid(binary, n, theta, slope, noise):
-    distribution = as_distribution(stats.bernoulli(0.1) if binary else "normal")
+    distribution = read_distribution(stats.bernoulli(0.1) if binary else "normal")
     model = Model(n, theta, 10, 1.0, distribution=distribution)
     x, mass = np.array([0.0, 1]), np.array([0.9, 0.1])
     if not binary:

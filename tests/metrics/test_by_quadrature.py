@@ -20,10 +20,10 @@ from noiselevel.metrics.definitions import METRICS
 from noiselevel.metrics.evaluation import excess_risks, metric_values
 from noiselevel.numerics.chebyshev import Interpolant
 from noiselevel.numerics.losses import CROSS_ENTROPY, SQUARED_ERROR
+from noiselevel.populations.distribution_text import read_distribution
 from noiselevel.populations.links import LINKS
 from noiselevel.populations.one_predictor.model import Model
 from noiselevel.populations.one_predictor.population import OnePredictor
-from noiselevel.populations.scipy_families import as_distribution
 
 LOSSES = [CROSS_ENTROPY, SQUARED_ERROR]
 THREE = [name for name in TABULATED if name != "average_precision"]  # which has its own tests
@@ -43,7 +43,7 @@ CHANCES = {
 
 
 def model_of(distribution, link, n, lam, slope):
-    return Model(n, slope, lam, 1, "exact", as_distribution(distribution), LINKS[link])
+    return Model(n, slope, lam, 1, "exact", read_distribution(distribution), LINKS[link])
 
 
 def excess_of(model, beta, size):

@@ -13,9 +13,9 @@ import noiselevel
 from noiselevel.metrics.by_quadrature.discrimination import auc_of_x
 from noiselevel.metrics.by_quadrature.lookup import look_up
 from noiselevel.numerics.sums import Sums
+from noiselevel.populations.distribution_text import read_distribution
 from noiselevel.populations.one_predictor.model import Model
 from noiselevel.populations.one_predictor.sampling.compact import CompactSampler
-from noiselevel.populations.scipy_families import as_distribution
 from running import run
 
 # A frozen distribution, and a range of whole numbers that holds all of it that matters.
@@ -43,7 +43,7 @@ def every_value(name):
 
 
 def model_of(name, n, theta, lam):
-    return Model(n, theta, lam, 1, distribution=as_distribution(WIDE[name][0]))
+    return Model(n, theta, lam, 1, distribution=read_distribution(WIDE[name][0]))
 
 
 @pytest.mark.parametrize("length", [1, 2, 5, 6, 7, 8, 100, 100_000])
@@ -117,7 +117,7 @@ def test_a_billion_likely_values_behave_as_their_continuous_limit():
 )
 def test_a_refusal_gives_the_true_cause(frozen, cause):
     with pytest.raises(ValueError, match=cause):
-        as_distribution(frozen)
+        read_distribution(frozen)
 
 
 @pytest.mark.parametrize("noise", [0.02, 0.7, 60])

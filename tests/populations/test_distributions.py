@@ -17,12 +17,12 @@ from noiselevel.estimators.registry import ESTIMATORS
 from noiselevel.estimators.status import FIT_STATUSES
 from noiselevel.numerics.losses import LOSSES
 from noiselevel.numerics.points import Points
+from noiselevel.populations.distribution_text import read_distribution
 from noiselevel.populations.distributions import DISTRIBUTIONS
 from noiselevel.populations.links import LINKS
 from noiselevel.populations.one_predictor.best_line import search_best_line
 from noiselevel.populations.one_predictor.model import Model
 from noiselevel.populations.one_predictor.sampling.compact import CompactSampler
-from noiselevel.populations.scipy_families import as_distribution
 from noiselevel.post.experiments.best_slope import best_slope
 from noiselevel.post.experiments.optima import exact_optimum
 
@@ -33,7 +33,7 @@ EXPOSURE = stats.bernoulli(0.1)
 
 
 def model_of(distribution, link, n, theta, lam, sigma):
-    return Model(n, theta, lam, sigma, "exact", as_distribution(distribution), LINKS[link])
+    return Model(n, theta, lam, sigma, "exact", read_distribution(distribution), LINKS[link])
 
 
 def close(expected, tolerance=1e-9):

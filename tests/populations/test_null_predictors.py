@@ -7,12 +7,12 @@ from noiselevel.errors import Refusal
 from noiselevel.estimators import separation
 from noiselevel.estimators.registry import ESTIMATORS, build_estimator
 from noiselevel.numerics.points import Points
+from noiselevel.populations.distribution_text import read_distribution
 from noiselevel.populations.distributions import DISTRIBUTIONS
 from noiselevel.populations.links import LINKS
 from noiselevel.populations.one_predictor.model import Model
 from noiselevel.populations.one_predictor.population import OnePredictor
 from noiselevel.populations.one_predictor.sampling.compact import CompactSampler
-from noiselevel.populations.scipy_families import as_distribution
 from noiselevel.simulation.real_rows import sampler_for
 
 RARE, STEEP, SEPARATED = Model(6000, 1, 100, 1), Model(3000, 1, 150, 5), Model(2500, 1, 100, 40)
@@ -68,7 +68,7 @@ def test_many_events_give_the_null_coefficients_their_asymptotic_variance(lam):
         (Model(1e6, 1, 10, 30, "lognormal"), 2),
         (Model(1e9, 1, 100, 1, "exact", DISTRIBUTIONS["t5"], LINKS["probit"]), 5),
         (Model(1e9, -1, 1e4, 3, "exact", DISTRIBUTIONS["exponential"], LINKS["cloglog"]), 5),
-        (Model(1e9, 1, 100, 1, "exact", as_distribution(stats.bernoulli(0.3))), 5),
+        (Model(1e9, 1, 100, 1, "exact", read_distribution(stats.bernoulli(0.3))), 5),
     ],
     ids=str,
 )

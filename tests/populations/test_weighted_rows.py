@@ -12,8 +12,8 @@ import noiselevel
 from noiselevel.errors import Refusal
 from noiselevel.estimators.estimator import Needs
 from noiselevel.estimators.registry import build_estimator
+from noiselevel.populations.distribution_text import read_distribution
 from noiselevel.populations.distributions import DISTRIBUTIONS, NORMAL
-from noiselevel.populations.scipy_families import as_distribution
 from noiselevel.populations.weighted_rows import storage
 from noiselevel.populations.weighted_rows.construction import from_risks
 from noiselevel.populations.weighted_rows.copula import Copula, category, marginal
@@ -41,13 +41,13 @@ def test_a_marginal_is_its_distributions_quantile(frozen):
     expected = np.where(
         latent < 0, frozen.ppf(stats.norm.cdf(latent)), frozen.isf(stats.norm.sf(latent))
     )
-    found = marginal(as_distribution(frozen)).terms(latent)[0]
+    found = marginal(read_distribution(frozen)).terms(latent)[0]
     assert found == pytest.approx(expected, rel=1e-3, abs=1e-4)
 
 
 def test_a_count_with_very_many_values_stays_whole():
     latent = np.linspace(-3, 3, 50)
-    found = marginal(as_distribution(stats.geom(0.001))).terms(latent)[0]
+    found = marginal(read_distribution(stats.geom(0.001))).terms(latent)[0]
     assert not (found % 1).any()
     assert found == pytest.approx(stats.geom(0.001).ppf(stats.norm.cdf(latent)), abs=1.01)
 

@@ -1,6 +1,6 @@
 """`noiselevel.LogisticClassifier`: any of the estimators, with scikit-learn's interface."""
 
-from collections.abc import Mapping
+from contextlib import suppress
 from inspect import signature
 from typing import Any, Self
 
@@ -13,7 +13,7 @@ from noiselevel.api.fit_arrays import check_row_order, numbers
 from noiselevel.api.fit_result import require_estimate, risk
 from noiselevel.api.fit_terms import Rows, read_rows
 from noiselevel.errors import Refusal
-from noiselevel.estimators.registry import METHODS, build_estimator
+from noiselevel.estimators.registry import METHODS, as_entry, build_estimator
 from noiselevel.inputs.pandas_objects import is_frame, is_pandas, with_names
 from noiselevel.numerics.arrays import Floats
 from noiselevel.populations.weighted_rows.targets import intercept_for
@@ -101,10 +101,11 @@ class LogisticClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """List the parameters. With `deep`, the method's are there too, as ``estimator__NAME``."""
         params: dict[str, Any] = super().get_params(deep)
-        entry = _as_entry(self.estimator)
-        if deep and (method := METHODS.get(str(entry.get("method")))):
-            for name, parameter in signature(method).parameters.items():
-                params[_NESTED + name] = entry.get(name, parameter.default)
+        with suppress(Refusal):  # scikit-learn wants a bad parameter refused by `fit` alone
+            entry = as_entry(self.estimator)
+            if deep and (method := METHODS.get(str(entry.get("method")))):
+                for name, parameter in signature(method).parameters.items():
+                    params[_NESTED + name] = entry.get(name, parameter.default)
         return params
 
     def set_params(self, **params: Any) -> Self:
@@ -112,7 +113,7 @@ class LogisticClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         nested = {k.removeprefix(_NESTED): params.pop(k) for k in [*params] if _NESTED in k}
         super().set_params(**params)
         if nested:
-            self.estimator = _as_entry(self.estimator) | nested
+            self.estimator = as_entry(self.estimator) | nested
         return self
 
     @property
@@ -231,10 +232,6 @@ def _two_classes(y: Any) -> tuple[NDArray[Any], NDArray[np.intp]]:
     if len(classes) > 2:
         raise Refusal(f"Only binary classification is supported, but y has {len(classes)} labels")
     return classes, places
-
-
-def _as_entry(estimator: object) -> dict[str, Any]:
-    return dict(estimator) if isinstance(estimator, Mapping) else {"method": estimator}
 
 
 def _shares(priors: ArrayLike) -> Floats:

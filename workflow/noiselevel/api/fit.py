@@ -51,7 +51,7 @@ def fit(
         The outcome as 0 and 1, false and true, or no and yes, or the name of that column of `X`.
         Leave it out if the formula names it.
     estimator : str, dict or callable, default "cross_entropy"
-        A name such as ``"firth"`` or ``"flac"``, an entry such as
+        Text such as ``"firth"``, ``"ridge:penalty=10"`` or ``"mine.py"``, an entry such as
         ``{"method": "ridge", "penalty": 10}``, or a function of your own. The default is maximum
         likelihood.
     weights : array_like, optional

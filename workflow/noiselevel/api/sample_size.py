@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from noiselevel.api.checks import whole_number
 from noiselevel.api.size_arguments import (
     read_aims,
     read_estimator,
     read_population,
-    read_thresholds,
 )
+from noiselevel.data.options import OF_POPULATIONS, as_numpydoc
 from noiselevel.errors import Refusal
 from noiselevel.folders.out_folder import replacing_results
+from noiselevel.inputs.numbers import read_thresholds, whole_number
 from noiselevel.inputs.option_names import option
 from noiselevel.limits import MAX_N
 from noiselevel.sizing.aims import Aim, tolerable_separation
@@ -47,6 +47,7 @@ def sample_size(
     seed: int = 20150312,
     out: str | os.PathLike[str] | None = None,
     progress: bool = True,
+    **options: object,
 ) -> SampleSize:
     """Find by simulation how many rows a logistic regression needs, or what a given size achieves.
 
@@ -58,8 +59,8 @@ def sample_size(
     ----------
     population : pandas.DataFrame, dict, str or path, optional
         A table, an entry of the ``populations`` setting, or the path of a table or of a stated
-        population. A table needs `outcome` or `risk`. Its other options go in an entry, as in
-        ``{"file": frame, "outcome": "died", "exclude": ["id"]}``.
+        population. A table needs `outcome` or `risk`. The options from `counts` on say how it is
+        read.
     outcome : str, optional
         A pilot table's column of events.
     risk : str, optional
@@ -99,6 +100,7 @@ def sample_size(
         A folder for the summary, the tables and the figure.
     progress : bool, default True
         Whether a search that lasts reports to standard error.
+    {options}
 
     Returns
     -------
@@ -117,6 +119,8 @@ def sample_size(
     >>> round(size.events, -1)
     50.0
     """
+    for key in options.keys() - {*OF_POPULATIONS, "group"}:  # a group is refused with its reason
+        raise TypeError(f"sample_size() got an unexpected keyword argument {key!r}")
     aims = read_aims(power, alpha, se, calibration_slope, assurance)
     if not aims and n is None:
         raise Refusal(
@@ -125,16 +129,12 @@ def sample_size(
             "size to describe"
         )
     rows = None if n is None else whole_number("n", n, 1, MAX_N)
-    if (risks := read_thresholds(thresholds)) is not None and n is None:
+    risks = None if thresholds is None else read_thresholds(thresholds)
+    if risks is not None and n is None:
         raise Refusal(f"thresholds are for the net benefit at a given size, so give {option('n')}")
     method, estimator_label = read_estimator(estimator)
     seed = whole_number("seed", seed, 0, math.inf)
-    keys: dict[str, object] = {
-        "outcome": outcome,
-        "risk": risk,
-        "test": test,
-        "predictors": predictors,
-    }
+    keys = options | {"outcome": outcome, "risk": risk, "test": test, "predictors": predictors}
     keys |= {"prevalence": prevalence, "auc": auc, "distribution": distribution}
     assumed = _assume(population, keys, odds_ratio, aims, n is not None)
     aims = [replace(aim, term=assumed.term) for aim in aims]
@@ -158,6 +158,9 @@ def sample_size(
     return answer
 
 
+sample_size.__doc__ = str(sample_size.__doc__).replace("{options}", as_numpydoc(OF_POPULATIONS))
+
+
 def _assume(
     population: object,
     keys: dict[str, object],
@@ -167,10 +170,8 @@ def _assume(
 ) -> AssumedPopulation:
     given = {key: value for key, value in keys.items() if value is not None}
     if population is None:
-        for key in given.keys() & {"outcome", "risk", "test"}:
-            raise Refusal(
-                f"{option(key)} names a column or a term, so it needs a population's file"
-            )
+        for key in sorted(given.keys() - {"prevalence", "auc", "predictors", "distribution"}):
+            raise Refusal(f"{option(key)} needs a population's file, such as a pilot table")
         count, x = given.get("predictors", 1), given.get("distribution", "normal")
         return read_population(keys["prevalence"], keys["auc"], odds_ratio, count, x)
     if "distribution" in given:

@@ -10,19 +10,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from noiselevel.api.checks import one_number, whole_number
 from noiselevel.assumptions.building import assume, read_argument
 from noiselevel.errors import Refusal
 from noiselevel.estimators.minimiser import MAXIMUM_LIKELIHOOD
 from noiselevel.estimators.registry import build_estimator
 from noiselevel.estimators.user_function import Sample, as_rows
+from noiselevel.inputs.numbers import one_number, whole_number
 from noiselevel.limits import MAX_N, MAX_NULL_PREDICTORS
 from noiselevel.metrics.evaluation import metric_values, risk_errors
+from noiselevel.populations.distribution_text import read_distribution
 from noiselevel.populations.links import named_link
 from noiselevel.populations.one_predictor.exact_values import population_values
 from noiselevel.populations.one_predictor.model import Model
 from noiselevel.populations.one_predictor.population import OnePredictor
-from noiselevel.populations.scipy_families import as_distribution
 from noiselevel.populations.weighted_rows.population import SizedRowPopulation
 from noiselevel.simulation.real_rows import sampler_for
 from noiselevel.simulation.replicates import Judge, Replicates, by_term
@@ -58,7 +58,7 @@ def population(
     calibration : {"exact", "lognormal"} or array_like, default "exact"
         The rule that sets the intercept from `lam`.
     distribution : str, frozen SciPy distribution or array_like, default "normal"
-        The predictor's distribution.
+        The predictor's distribution, such as ``"t5"``, ``"binary:0.1"`` or ``"gamma:a=2"``.
     link : str or array_like, default "logit"
         The true link, such as ``"probit"``.
 
@@ -75,7 +75,7 @@ def population(
     [-5.1, -12.0, -25.8]
     """
     arrays = [np.asarray(value, dtype=float) for value in (n, theta, lam, sigma)]
-    distributions = np.vectorize(as_distribution, [object])(np.asarray(distribution, object))
+    distributions = np.vectorize(read_distribution, [object])(np.asarray(distribution, object))
     links = np.vectorize(named_link, [object])(np.asarray(link, object))
     broadcast = np.broadcast_arrays(*arrays, calibration, distributions, links)
     columns = (part.ravel().tolist() for part in broadcast)
@@ -124,7 +124,7 @@ def simulate_fits(
     seed : int, default 20150312
         The same model and seed give the same samples as the workflow draws.
     distribution : str or frozen SciPy distribution, default "normal"
-        The predictor's distribution.
+        The predictor's distribution, such as ``"t5"``, ``"binary:0.1"`` or ``"gamma:a=2"``.
     link : str, default "logit"
         The true link, such as ``"probit"``.
     null_predictors : int, default 0
@@ -201,7 +201,7 @@ def simulate_samples(
     seed : int, default 20150312
         The same model and seed give the same samples as the workflow draws.
     distribution : str or frozen SciPy distribution, default "normal"
-        The predictor's distribution.
+        The predictor's distribution, such as ``"t5"``, ``"binary:0.1"`` or ``"gamma:a=2"``.
     link : str, default "logit"
         The true link, such as ``"probit"``.
     null_predictors : int, default 0
@@ -255,7 +255,7 @@ class _OnePredictor(NamedTuple):
             raise Refusal(f"{missing[0]} is missing; give theta, lam and sigma, or a population")
         theta, lam = one_number("theta", self.theta), one_number("lam", self.lam)
         sigma = one_number("sigma", self.sigma)
-        distribution, link = as_distribution(self.distribution), named_link(self.link)
+        distribution, link = read_distribution(self.distribution), named_link(self.link)
         model = Model(n, theta, lam, sigma, self.calibration, distribution, link)
         nulls = whole_number("null_predictors", self.null_predictors, 0, MAX_NULL_PREDICTORS)
         return OnePredictor(model, nulls)

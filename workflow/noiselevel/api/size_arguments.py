@@ -1,17 +1,14 @@
 """Check the arguments of `sample_size`, and turn them into a population, an estimator and aims."""
 
 import math
-from collections.abc import Iterable, Mapping
 from numbers import Real
 
-from noiselevel.api.checks import one_number, strictly_between, whole_number
-from noiselevel.data.limits import MAX_THRESHOLDS
 from noiselevel.errors import Refusal
 from noiselevel.estimators.estimator import Estimator
-from noiselevel.estimators.registry import build_estimator
+from noiselevel.estimators.registry import as_entry, build_estimator
+from noiselevel.inputs.numbers import one_number, read_prevalence, strictly_between, whole_number
 from noiselevel.inputs.option_names import option
-from noiselevel.inputs.parameters import read_parameters
-from noiselevel.limits import MAX_N, MAX_NULL_PREDICTORS
+from noiselevel.limits import MAX_NULL_PREDICTORS
 from noiselevel.populations.distribution_text import read_distribution
 from noiselevel.sizing.aims import (
     USUAL_LEVEL,
@@ -33,11 +30,7 @@ def read_population(
 ) -> AssumedPredictor:
     if prevalence is None:
         raise Refusal(f"give {option('prevalence')}, or a population: a stated one or a table")
-    rate = strictly_between("prevalence", prevalence, 0, 1)
-    if min(rate, 1 - rate) * MAX_N < 1:
-        raise Refusal(
-            f"prevalence is {rate}, so even {MAX_N:g} rows would seldom hold both outcomes"
-        )
+    rate = read_prevalence(prevalence)
     count = whole_number("predictors", predictors, 1, MAX_NULL_PREDICTORS + 1)
     x = read_distribution(distribution)
     if (auc is None) == (odds_ratio is None):
@@ -79,29 +72,10 @@ def read_aims(
     return aims
 
 
-def read_thresholds(given: object) -> list[float] | None:
-    if given is None:
-        return None
-    risks = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    if len(risks) > MAX_THRESHOLDS:
-        raise Refusal(f"there are {len(risks):,} thresholds; the limit is {MAX_THRESHOLDS:,}")
-    return [strictly_between("a threshold", risk, 0, 1) for risk in risks]
-
-
 def read_estimator(given: object) -> tuple[Estimator, str]:
-    """The estimator, and what to call it. Text may be `ridge:penalty=10`, or a Python file."""
-    if isinstance(given, str) and given.endswith(".py"):
-        given = {"name": given, "file": given}
-    elif isinstance(given, str):
-        method, _, parameters = given.partition(":")
-        given = {"method": method, **read_parameters("estimator", parameters)}
-    elif isinstance(given, Mapping) and given.keys().isdisjoint({"method", "name", "file"}):
-        raise Refusal(
-            f"estimator is {dict(given)}, which names no method. Add one, as in "
-            "{'method': 'undersampled', 'ratio': 2}"
-        )
-    estimator = build_estimator(given)
-    entry = given if isinstance(given, Mapping) else {}
+    """The estimator, and what to call it."""
+    entry = as_entry(given)
+    estimator = build_estimator(entry)
     shown = [
         f"{key} = {str(value).lower().removesuffix('.0')}"
         for key, value in entry.items()

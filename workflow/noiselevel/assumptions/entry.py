@@ -1,6 +1,6 @@
 """An entry of the `populations` setting. The Snakefile imports this, so it imports nothing slow."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -11,45 +11,61 @@ from pydantic import (
     TypeAdapter,
     ValidationError,
     ValidationInfo,
+    create_model,
     field_validator,
     model_validator,
 )
 
 from noiselevel.assumptions.predictors import read_predictors
-from noiselevel.data.options import Options, RiskOptions
+from noiselevel.data.options import DECLARED, OF_POPULATIONS, Kind, Options, RiskOptions
 from noiselevel.errors import Refusal, SettingsError
-from noiselevel.inputs.fields import AS_LIST, Label, Name, Real, Several, Strict, explain
+from noiselevel.inputs.fields import (
+    AS_LIST,
+    Label,
+    Name,
+    Prevalence,
+    Real,
+    Several,
+    Strict,
+    Thresholds,
+    explain,
+)
 from noiselevel.inputs.option_names import option
 from noiselevel.inputs.yaml_files import read_file
-from noiselevel.limits import MAX_N
 from noiselevel.populations.weighted_rows.targets import Targets
 
 _ANY_KIND = ("prevalence", "auc", "test", "predictors")
 _STATED = (*_ANY_KIND, "correlation")
-_COLUMNS = (
-    "counts",
-    "weights",
-    "missing",
-    "exclude",
-    "categorical",
-    "formula",
-    "gaps",
-    "no_header",
-)
-_PILOT_OPTIONS = (*_COLUMNS, "positive", "trials", "independent")
+_PILOTS_OWN = ("positive", "trials", "independent")
 _KEYS = {
     "stated population": _STATED,
-    "pilot table": ("outcome", *_ANY_KIND, *_PILOT_OPTIONS),
-    "table of risks": ("risk", *_ANY_KIND, *_COLUMNS),
+    "pilot table": ("outcome", *_ANY_KIND, *OF_POPULATIONS),
+    "table of risks": (
+        "risk",
+        *_ANY_KIND,
+        *(key for key in OF_POPULATIONS if key not in _PILOTS_OWN),
+    ),
+}
+_AS_TYPED: dict[Kind, Any] = {
+    Kind.COLUMN: Label,
+    Kind.COLUMNS: Annotated[list[Label], AS_LIST],
+    Kind.VALUE: Label,
+    Kind.VALUES: Annotated[list[Label], AS_LIST],
+    Kind.FORMULA: str,
+    Kind.FLAG: bool,
+    Kind.GAPS: str,
+    Kind.PREVALENCE: Prevalence,
+    Kind.THRESHOLDS: Thresholds,
 }
 
 
-def _check_prevalence(prevalence: float) -> float:
-    if not 0 < prevalence < 1:
-        raise ValueError("it must lie strictly between 0 and 1, so write 2% as 0.02")
-    if min(prevalence, 1 - prevalence) * MAX_N < 1:
-        raise ValueError(f"even {MAX_N:g} rows would seldom hold both outcomes")
-    return prevalence
+def table_keys(names: Iterable[str]) -> Any:
+    """A base for an entry of the settings, which has these options of a table as its keys."""
+    keys: dict[str, Any] = {}
+    for name in names:
+        kind, meaning = DECLARED[name]
+        keys[name] = _AS_TYPED[kind] | None, Field(default=None, description=meaning)
+    return create_model("TableKeys", __base__=Strict, **keys)
 
 
 def _check_auc(auc: float) -> float:
@@ -62,7 +78,7 @@ def _is_table(file: str | None) -> bool:
     return file is not None and Path(file).suffix.lower() not in (".yaml", ".yml")
 
 
-class PopulationEntry(Strict):
+class PopulationEntry(table_keys(OF_POPULATIONS)):  # type: ignore[misc]
     """Stated predictors, a pilot table or a table of risks; see docs/populations.md."""
 
     name: Name
@@ -70,7 +86,7 @@ class PopulationEntry(Strict):
     file: Annotated[str, Field(min_length=1)] | None = None
     """A YAML file that states the population, or else a table. It is relative to the study's
     folder."""
-    prevalence: Several[Annotated[Real, AfterValidator(_check_prevalence)]] | None = None
+    prevalence: Several[Prevalence] | None = None
     """The share of rows that are events, or a list of shares. It moves the intercept, and a
     pilot's cases and controls are reweighted to it. A stated population needs it."""
     auc: Several[Annotated[Real, AfterValidator(_check_auc)]] | None = None
@@ -88,31 +104,6 @@ class PopulationEntry(Strict):
     """A pilot table's column of events."""
     risk: Label | None = None
     """In place of `outcome`, a table's column of true risks."""
-    positive: Label | None = None
-    """The label of an event. It is not needed for 0/1, true/false or yes/no."""
-    counts: Label | None = None
-    """A column that says how many cases each row stands for."""
-    trials: Label | None = None
-    """A column of numbers of trials. The outcome is then the number of events among them."""
-    weights: Label | None = None
-    """A column of survey weights."""
-    missing: Annotated[list[Label], AS_LIST] | None = None
-    """Values that mean missing. `pdays=999` adds one to that column, and a bare value replaces
-    NA, ? and the like in all columns."""
-    exclude: Annotated[list[Label], AS_LIST] | None = None
-    """Columns to leave out of the predictors."""
-    categorical: Annotated[list[Label], AS_LIST] | None = None
-    """Columns whose numbers are the codes of categories."""
-    formula: str | None = None
-    """The model's terms, such as `bs(age, df=4) + sex * smoker`."""
-    gaps: str | None = None
-    """Whether to `drop` or `keep` rows that lack a predictor. By default they are dropped if they
-    are few."""
-    no_header: bool | None = None
-    """If true, the text or workbook has no row of names, so its columns are called V1, V2 and so
-    on."""
-    independent: bool | None = None
-    """If true, the rows are real, separate cases, so no copies or groups are looked for."""
 
     @property
     def is_table(self) -> bool:
@@ -130,7 +121,7 @@ class PopulationEntry(Strict):
     @property
     def options(self) -> Options:
         """The options for reading the entry's table. A column of risks is read as the outcome."""
-        given = self.model_dump(include={"predictors", *_PILOT_OPTIONS}, exclude_none=True)
+        given = self.model_dump(include={"predictors", *OF_POPULATIONS}, exclude_none=True)
         if self.risk is not None:  # the table is the population itself, and no sample of it
             return RiskOptions(self.risk, **given, independent=True)
         return Options(str(self.outcome), **given)

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 
-from noiselevel.cli.table_options import COLUMNS, add_table_options
-from noiselevel.data.options import ROLES, Options
+from noiselevel.cli.table_options import add_table_options
+from noiselevel.data.options import DECLARED, ROLES, Options
 from noiselevel.data.reading.formats import table_name
 from noiselevel.folders.out_folder import replacing_results
 from noiselevel.inputs.option_names import dashed_options
@@ -33,50 +33,16 @@ def add_commands(add: Callable[..., argparse.ArgumentParser]) -> None:
         help="a table: CSV or other text, Excel, Stata, SPSS, SAS or Parquet",
     )
     option("--outcome", required=True, metavar="COL", help="the column with the events")
-    option(
-        "--predictors",
-        **COLUMNS,
-        help="the columns to predict from; default: all others but identifiers and constants",
-    )
-    add_table_options(option)
-    option(
-        "--predictions", **COLUMNS, help="judge these columns of probabilities, and fit no model"
-    )
-    option(
-        "--estimators",
-        nargs="+",
-        action="extend",
-        metavar="NAME",
-        help="the fits in coefficients.csv; default: cross_entropy and firth",
-    )
-    option(
-        "--thresholds",
-        nargs="+",
-        action="extend",
-        type=float,
-        metavar="T",
-        help="risks at which to act, for thresholds.csv; default: multiples of the event rate",
-    )
+    design = (*ROLES, "prevalence", "independent")
+    add_table_options(option, (name for name in DECLARED if name not in design))
     option(
         "--out",
         type=Path,
         metavar="DIR",
         help="the folder for the results; default: health-noiselevel for a FILE health.csv",
     )
-
-    option = measure.add_argument_group("how the rows were collected").add_argument
-    for role, meaning in ROLES.items():
-        option(f"--{role}", metavar="COL", help=meaning)
-    option(
-        "--prevalence",
-        type=float,
-        metavar="P",
-        help="the population's event rate, for a case-control sample",
-    )
-    option(
-        "--independent",
-        action="store_true",
-        help="the rows are real, separate cases, so look for no copies or groups",
+    add_table_options(
+        measure.add_argument_group("how the rows were collected").add_argument, design
     )
 
 

@@ -4,16 +4,13 @@ import argparse
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-from noiselevel.cli.table_options import TABLE_OPTIONS, add_table_options
-from noiselevel.data.options import ROLES
+from noiselevel.cli.table_options import add_table_options
+from noiselevel.data.options import OF_POPULATIONS
 from noiselevel.errors import Refusal
 from noiselevel.inputs.option_names import dashed_options
 
 _NOT_ARGUMENTS = ("command", "act", "extra")
-_ROLES = ("counts", "trials", "weights")
-_ENTRY_KEYS = (*TABLE_OPTIONS, *_ROLES, "independent", "group")
 
 
 def add_commands(add: Callable[..., argparse.ArgumentParser]) -> None:
@@ -63,14 +60,7 @@ def add_commands(add: Callable[..., argparse.ArgumentParser]) -> None:
     option = size.add_argument_group("a table, which is read as by measure").add_argument
     option("--outcome", metavar="COL", help="a pilot's column of events")
     option("--risk", metavar="COL", help="a column of true risks")
-    add_table_options(option)
-    for role in _ROLES:
-        option(f"--{role}", metavar="COL", help=ROLES[role])
-    option(
-        "--independent",
-        action="store_true",
-        help="the rows are real, separate cases, so look for no copies or groups",
-    )
+    add_table_options(option, OF_POPULATIONS)
     option("--group", help=argparse.SUPPRESS)  # so that it is refused with the reason
 
     option = size.add_argument_group("the aims, of which the most demanding decides").add_argument
@@ -113,26 +103,14 @@ def add_commands(add: Callable[..., argparse.ArgumentParser]) -> None:
     size.set_defaults(act=_size)
 
 
-def _with_population(arguments: dict[str, Any]) -> dict[str, Any]:
-    """The arguments for `sample_size`, with a table's options moved into its `population`.
-
-    Without a file those options are refused, and `predictors` is read as a whole number.
-    """
-    keys = {key: arguments.pop(key) for key in _ENTRY_KEYS if key in arguments}
-    if "population" in arguments:
-        return arguments | {"population": {"file": arguments["population"], **keys}}
-    if keys:
-        raise Refusal(f"--{next(iter(keys))} says how a table is read, so it needs a FILE")
-    if "predictors" in arguments:
-        given = " ".join(arguments["predictors"])
-        try:
-            arguments["predictors"] = int(given)
-        except ValueError:
-            raise Refusal(
-                f"--predictors is {given!r}. Without a FILE it is a whole number, and "
-                "a FILE must come before it"
-            ) from None
-    return arguments
+def _count(words: list[str]) -> int:
+    try:
+        return int(given := " ".join(words))
+    except ValueError:
+        raise Refusal(
+            f"--predictors is {given!r}. Without a FILE it is a whole number, and a FILE must "
+            "come before it"
+        ) from None
 
 
 @dashed_options()
@@ -142,7 +120,8 @@ def _size(options: argparse.Namespace) -> None:
     from noiselevel.api.sample_size import sample_size
 
     arguments = {name: value for name, value in vars(options).items() if name not in _NOT_ARGUMENTS}
-    summary = sample_size(**_with_population(arguments)).summary
-    print(summary, end="")
+    if "predictors" in arguments and "population" not in arguments:
+        arguments["predictors"] = _count(arguments["predictors"])
+    print(sample_size(**arguments).summary, end="")
     if "out" in arguments:
         print(f"\nThe tables and the figure are in {options.out}")

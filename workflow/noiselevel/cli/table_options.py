@@ -1,36 +1,27 @@
-"""The options that say how a table's columns are read, which `measure` and `size` share."""
+"""A table's options as the commands `measure` and `size` take them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from noiselevel.data.options import GAPS
+from noiselevel.data.options import DECLARED, GAPS, Kind
 
-COLUMNS: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "COL"}
-TABLE_OPTIONS = ("exclude", "categorical", "formula", "positive", "missing", "gaps", "no_header")
+_SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend"}
+_AS_TYPED: dict[Kind, dict[str, Any]] = {
+    Kind.COLUMN: {"metavar": "COL"},
+    Kind.COLUMNS: _SEVERAL | {"metavar": "COL"},
+    Kind.VALUE: {"metavar": "VALUE"},
+    Kind.VALUES: _SEVERAL | {"nargs": "*", "metavar": "VALUE"},
+    Kind.FORMULA: {},
+    Kind.FLAG: {"action": "store_true"},
+    Kind.GAPS: {"choices": GAPS},
+    Kind.PREVALENCE: {"type": float, "metavar": "P"},
+    Kind.THRESHOLDS: _SEVERAL | {"type": float, "metavar": "T"},
+    Kind.ESTIMATORS: _SEVERAL | {"metavar": "NAME"},
+}
 
 
-def add_table_options(option: Callable[..., object]) -> None:
-    option("--exclude", **COLUMNS, help="leave these columns out")
-    option("--categorical", **COLUMNS, help="read these columns' numbers as categories")
-    option("--formula", help='the model\'s terms, such as "bs(age, df=4) + sex * smoker"')
-    option(
-        "--positive", metavar="VALUE", help="the label of an event; not needed for 1, true or yes"
-    )
-    option(
-        "--missing",
-        nargs="*",
-        action="extend",
-        metavar="VALUE",
-        help="values that mean missing: pdays=999 adds one to that column, and a bare value "
-        "replaces NA, ? and the like in all",
-    )
-    option(
-        "--no-header",
-        action="store_true",
-        help="the file has no row of names, so call its columns V1, V2 and so on",
-    )
-    option(
-        "--gaps",
-        choices=GAPS,
-        help="drop or keep rows with a missing predictor; default: drop them if they are few",
-    )
+def add_table_options(add: Callable[..., object], names: Iterable[str]) -> None:
+    for name in names:
+        kind, meaning = DECLARED[name]
+        words = meaning[0].lower() + meaning[1:-1].replace("`", "")
+        add(f"--{name.replace('_', '-')}", help=words, **_AS_TYPED[kind])

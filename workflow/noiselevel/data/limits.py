@@ -13,7 +13,6 @@ MAX_TERMS = 300
 MAX_VALUES = 25 * 10**7  # rows times terms
 MAX_LEVELS = 100
 MAX_PREDICTIONS = 50  # columns, which make 1,225 pairs
-MAX_THRESHOLDS = 1000
 
 
 class TableError(Refusal):

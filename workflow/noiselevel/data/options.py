@@ -1,12 +1,18 @@
-"""What a user says about a table. The Snakefile imports this module, so it imports nothing slow."""
+"""What a user says about a table.
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from numbers import Real
-from typing import ClassVar
+Each option is declared here alone. The commands' options, the keys of `datasets` and `populations`,
+and the keywords of `measure` and `sample_size` are all made from these declarations. The Snakefile
+imports this module, so it imports nothing slow.
+"""
 
-from noiselevel.data.limits import MAX_THRESHOLDS, TableError
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from enum import Enum
+from typing import Any, ClassVar, NamedTuple
+
+from noiselevel.data.limits import TableError
 from noiselevel.errors import Refusal
+from noiselevel.inputs.numbers import read_prevalence, read_thresholds
 from noiselevel.inputs.option_names import option
 
 _CLASHES = {
@@ -22,68 +28,117 @@ _CLASHES = {
     },
 }
 GAPS = ("drop", "keep")
-# The options that each name a column of the sampling design, with their help.
-ROLES = {
-    "group": "rows with the same value in this column belong to one subject",
-    "time": "order the rows by this column, and predict the last quarter from the rest",
-    "counts": "this column says how many cases each row stands for",
-    "trials": "the outcome counts the events among this column's number of trials",
-    "weights": "this column holds survey weights",
-}
+ROLES = ("group", "time", "counts", "trials", "weights")  # the columns of the sampling design
+# The options that a population's table takes too.
+OF_POPULATIONS = (
+    *("counts", "weights", "missing", "exclude", "categorical", "formula", "gaps", "no_header"),
+    *("positive", "trials", "independent"),
+)
+
+
+class Kind(Enum):
+    """What an option's value is. Each is named by its type in Python."""
+
+    COLUMN = "str"
+    COLUMNS = "list of str"
+    VALUE = "object"
+    VALUES = "list"
+    FORMULA = "formula, as str"
+    FLAG = "bool"
+    GAPS = '{"drop", "keep"}'
+    PREVALENCE = "float"
+    THRESHOLDS = "list of float"
+    ESTIMATORS = "list of str, dict or callable"
+
+
+class Declared(NamedTuple):
+    kind: Kind
+    meaning: str
+
+
+def _option(kind: Kind, meaning: str) -> Any:
+    return field(default=None, metadata={Declared: Declared(kind, meaning)})
 
 
 @dataclass(frozen=True)
 class Options:
-    """Which columns to use, and how the rows were collected. See docs/measure.md for each field."""
+    """Which columns to use, and how the rows were collected."""
 
     outcome: str
-    predictors: Sequence[str] | None = None
-    positive: object = None
-    prevalence: float | None = None
-    group: str | None = None
-    time: str | None = None
-    counts: str | None = None
-    trials: str | None = None
-    weights: str | None = None
-    missing: Sequence[object] | None = None
-    predictions: Sequence[str] | None = None
-    exclude: Sequence[str] | None = None
-    categorical: Sequence[str] | None = None
-    formula: str | None = None
-    independent: bool = False
-    gaps: str | None = None
-    estimators: Sequence[object] | None = None
-    thresholds: Sequence[float] | None = None
-    no_header: bool = False
+    predictors: Sequence[str] | None = _option(
+        Kind.COLUMNS,
+        "The columns to predict from. By default they are all others, except identifiers and "
+        "constants.",
+    )
+    positive: object = _option(
+        Kind.VALUE, "The label of an event. It is not needed for 0/1, true/false or yes/no."
+    )
+    prevalence: float | None = _option(
+        Kind.PREVALENCE, "The population's event rate, if the table is a case-control sample."
+    )
+    exclude: Sequence[str] | None = _option(Kind.COLUMNS, "Columns to leave out of the predictors.")
+    categorical: Sequence[str] | None = _option(
+        Kind.COLUMNS, "Columns whose numbers are the codes of categories."
+    )
+    formula: str | None = _option(
+        Kind.FORMULA, "The model's terms, such as `bs(age, df=4) + sex * smoker`."
+    )
+    missing: Sequence[object] | None = _option(
+        Kind.VALUES,
+        "Values that mean missing. `pdays=999` adds one to that column, and a bare value replaces "
+        "NA, ? and the like in all columns.",
+    )
+    no_header: bool = _option(
+        Kind.FLAG, "The text or workbook has no row of names, so call its columns V1, V2 and so on."
+    )
+    gaps: str | None = _option(
+        Kind.GAPS,
+        "Whether to `drop` or `keep` rows that lack a predictor. By default they are dropped if "
+        "they are few.",
+    )
+    group: str | None = _option(Kind.COLUMN, "A column that says which rows belong to one subject.")
+    time: str | None = _option(
+        Kind.COLUMN, "A column of times. The last quarter of the rows is predicted from the rest."
+    )
+    counts: str | None = _option(
+        Kind.COLUMN, "A column that says how many cases each row stands for."
+    )
+    trials: str | None = _option(
+        Kind.COLUMN, "A column of numbers of trials, among which the outcome counts the events."
+    )
+    weights: str | None = _option(Kind.COLUMN, "A column of survey weights.")
+    independent: bool = _option(
+        Kind.FLAG, "The rows are real, separate cases, so look for no copies or groups."
+    )
+    predictions: Sequence[str] | None = _option(
+        Kind.COLUMNS,
+        "Columns of your own model's probabilities. They are judged, and no model is fitted.",
+    )
+    estimators: Sequence[object] | None = _option(
+        Kind.ESTIMATORS,
+        "The fits in coefficients.csv. By default they are `cross_entropy` and `firth`.",
+    )
+    thresholds: Sequence[float] | None = _option(
+        Kind.THRESHOLDS,
+        "The risks at which one would act. By default they are multiples of the event rate.",
+    )
 
     outcome_is_risk: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
-        for (first, second), reason in _CLASHES.items():
+        for name, declared in DECLARED.items():
+            try:
+                object.__setattr__(self, name, _read(declared.kind, getattr(self, name)))
+            except Refusal as reason:
+                raise TableError(str(reason)) from None
+        for (first, second), why in _CLASHES.items():
             if self._is_given(first) and self._is_given(second):
-                raise TableError(
-                    f"{option(first)} and {option(second)} cannot be combined: {reason}"
-                )
-        if self.prevalence is not None and not 0 < self.prevalence < 1:
-            raise TableError(
-                f"prevalence is {self.prevalence}; it must lie strictly between 0 and 1"
-            )
+                raise TableError(f"{option(first)} and {option(second)} cannot be combined: {why}")
         for key in ("predictors", "predictions"):
-            if (names := getattr(self, key)) is not None and not len(names):
+            if getattr(self, key) == []:
                 raise TableError(f"{option(key)} is empty; it must name a column")
         if any(isinstance(entry, Mapping) for entry in self.missing or ()):
             raise TableError(f"{option('missing')} takes a list, such as ['pdays=999', 'age=-1']")
-        if self.gaps not in (None, *GAPS):
-            raise TableError(f"gaps is {self.gaps!r}; choose from {', '.join(GAPS)}")
-        if (count := len(self.thresholds or ())) > MAX_THRESHOLDS:
-            raise TableError(f"there are {count:,} thresholds; the limit is {MAX_THRESHOLDS:,}")
-        for threshold in self.thresholds or ():
-            if not (isinstance(threshold, Real) and 0 < float(threshold) < 1):
-                raise TableError(
-                    f"a threshold is {threshold!r}; it must be a risk strictly between 0 and 1"
-                )
-        if self.estimators is not None:
-            _check_estimators(self.estimators)
 
     def _is_given(self, key: str) -> bool:
         value = getattr(self, key)
@@ -106,11 +161,39 @@ class RiskOptions(Options):
     outcome_is_risk = True
 
 
-def _check_estimators(entries: Sequence[object]) -> None:
-    from noiselevel.estimators.registry import entry_names  # it imports NumPy
+DECLARED: dict[str, Declared] = {
+    own.name: own.metadata[Declared] for own in fields(Options) if own.metadata
+}
 
-    try:
-        if not entry_names(entries):
-            raise TableError(f"{option('estimators')} is empty; it must name an estimator")
-    except Refusal as reason:
-        raise TableError(str(reason)) from None
+
+def _read(kind: Kind, given: object) -> object:
+    """Check a value. Where a list is wanted, one value will do."""
+    if kind is Kind.FLAG:
+        return bool(given)
+    if given is None or kind in (Kind.COLUMN, Kind.VALUE, Kind.FORMULA):
+        return given
+    if kind is Kind.PREVALENCE:
+        return read_prevalence(given)
+    if kind is Kind.THRESHOLDS:
+        return read_thresholds(given)
+    if kind is Kind.GAPS:
+        if given not in GAPS:
+            raise Refusal(f"gaps is {given!r}; choose from {', '.join(GAPS)}")
+        return given
+    is_one = isinstance(given, str | Mapping)
+    values = list(given) if isinstance(given, Iterable) and not is_one else [given]
+    if kind is Kind.ESTIMATORS:
+        from noiselevel.estimators.registry import entry_names  # it imports NumPy
+
+        if not entry_names(values):
+            raise Refusal(f"{option('estimators')} is empty; it must name an estimator")
+    return values
+
+
+def as_numpydoc(names: Iterable[str]) -> str:
+    """The entries for these options in a public function's docstring."""
+    return "\n    ".join(
+        f"{name} : {DECLARED[name].kind.value}, optional\n"
+        f"        {DECLARED[name].meaning.replace('`', '``')}"
+        for name in names
+    )

@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
 from noiselevel.errors import Refusal
@@ -20,6 +21,7 @@ from noiselevel.estimators.ridge import solve_ridge
 from noiselevel.estimators.squared_error.least_squares import LEAST_SQUARES
 from noiselevel.estimators.user_file import load_function
 from noiselevel.estimators.user_function import UserFunction
+from noiselevel.inputs.parameters import read_parameters
 from noiselevel.numerics.losses import CROSS_ENTROPY, LOSSES, FocalLoss
 
 Method = Callable[..., Estimator]  # every parameter has a type and a default
@@ -44,11 +46,29 @@ def method(define: Method) -> Method:
     return define
 
 
+def as_entry(given: object) -> dict[str, Any]:
+    """The entry for an estimator as any interface takes it.
+
+    That is an entry, a function, or text such as `firth`, `ridge:penalty=10` or `mine.py`.
+    """
+    if isinstance(given, Mapping):
+        if given.keys().isdisjoint({"method", "name", "file", "function"}):
+            raise Refusal(
+                f"estimator is {dict(given)}, which names no method. Add one, as in "
+                "{'method': 'undersampled', 'ratio': 2}"
+            )
+        return dict(given)
+    if not isinstance(given, str):
+        return {"function" if callable(given) else "method": given}
+    if given.endswith(".py"):
+        return {"name": Path(given).stem, "file": given}
+    chosen, _, parameters = given.partition(":")
+    return {"method": chosen, **read_parameters("estimator", parameters)}
+
+
 def build_estimator(entry: object) -> Estimator:
-    """The estimator that a method's name, a settings entry or a user's function stands for."""
-    if callable(entry):
-        return _own_estimator(None, function=entry)
-    given: dict[str, Any] = dict(entry) if isinstance(entry, Mapping) else {"method": entry}
+    """The estimator for anything that `as_entry` takes."""
+    given = as_entry(entry)
     name = given.pop("name", None)
     if given.keys() & {"file", "function"} and given.keys() <= {"file", "function", "real_rows"}:
         return _own_estimator(name, **given)
@@ -64,7 +84,7 @@ def entry_names(entries: Sequence[object]) -> list[str]:
     """The name of each entry. A bad or repeated entry is refused, and no user's file is run."""
     names: list[str] = []
     for entry in entries:
-        given = dict(entry) if isinstance(entry, Mapping) else {}
+        given = as_entry(entry)
         built = None if "file" in given else build_estimator(entry)
         name = given.get("name") or (built.name if built else given.get("function", "fit"))
         is_own = built is None or isinstance(built, UserFunction)

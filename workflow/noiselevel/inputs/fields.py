@@ -6,8 +6,10 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic_core import ErrorDetails
+
+from noiselevel.inputs.numbers import read_prevalence, read_thresholds
 
 
 class Strict(BaseModel):
@@ -67,17 +69,8 @@ AS_LIST = BeforeValidator(lambda value: value if isinstance(value, list | tuple)
 DISTINCT_NAMES = AfterValidator(_distinct_names)
 # Sorted, so that nothing downstream depends on the order of the grid.
 Several = Annotated[list[T], Field(min_length=1), AS_LIST, AfterValidator(_distinct_sorted)]
-
-
-class Named(Strict):
-    """An entry for which a bare name will do."""
-
-    name: Name
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_name(cls, value: Any) -> Any:
-        return {"name": value} if isinstance(value, str) else value
+Prevalence = Annotated[Real, AfterValidator(read_prevalence)]
+Thresholds = Annotated[list[Real], AS_LIST, AfterValidator(read_thresholds)]
 
 
 class Choices:
@@ -101,6 +94,7 @@ def explain(problem: ErrorDetails, owner: type[BaseModel]) -> str:
     parts = (f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"])
     key, value = "".join(parts).lstrip("."), problem["input"]
     reason = problem["msg"].removeprefix("Value error, ").replace("Input", "it")
+    reason = re.sub(r"^prevalence is \S+; ", "", reason)  # which the line says already
     keys = ", ".join(field.alias or name for name, field in owner.model_fields.items())
     if problem["type"] == "missing":
         return f"{key} is missing"

@@ -1,4 +1,4 @@
-"""Turn a name or a scipy.stats distribution into a `Distribution`.
+"""Turn a scipy.stats distribution into a `Distribution`.
 
 SciPy is slow to import, so it is imported only when one of its families is asked for.
 """
@@ -15,7 +15,6 @@ from noiselevel.numerics.arrays import Floats
 from noiselevel.numerics.quadrature import QuadratureError
 from noiselevel.populations.count_distributions import lattice, log_total
 from noiselevel.populations.distributions import (
-    DISTRIBUTIONS,
     LANDMARK_CHANCES,
     LEAST_LOG_MASS,
     Distribution,
@@ -25,18 +24,9 @@ MAX_ATOMS = 5000  # a judgement of cost; a count with more values is summed over
 _LARGEST_COUNT = 2.0**50  # of the mean, since panels end halfway between integers
 
 
-def as_distribution(given: object) -> Distribution:
-    """The distribution that a registered name or a frozen SciPy distribution stands for."""
-    if not isinstance(given, str):
-        return _from_frozen(given, name=None)
-    if given not in DISTRIBUTIONS:
-        raise ValueError(f"distribution is {given!r}; choose from {', '.join(DISTRIBUTIONS)}")
-    return DISTRIBUTIONS[given]
-
-
 @lru_cache
-def from_family(name: str, family: str, parameters: tuple[tuple[str, float], ...]) -> Distribution:
-    """The distribution of a settings entry, which names a SciPy family and its parameters."""
+def from_scipy(name: str, family: str, parameters: tuple[tuple[str, float], ...]) -> Distribution:
+    """The distribution of a SciPy family with these parameters, under a name of the user's."""
     from scipy import stats
 
     found: Any = getattr(stats, family, None)
@@ -48,7 +38,7 @@ def from_family(name: str, family: str, parameters: tuple[tuple[str, float], ...
             f"{family} needs {', '.join(shapes) or 'no parameter'} and may have "
             f"{' and '.join(optional)}, but was given {', '.join(given) or 'none'}"
         )
-    return _from_frozen(found(**given), name)
+    return from_frozen(found(**given), name)
 
 
 def _parameter_names(family: Any) -> tuple[list[str], list[str]]:
@@ -68,7 +58,7 @@ def _formula(frozen: Any) -> str:
     return f"{frozen.dist.name}({', '.join(f'{n}={float(given[n]):.15g}' for n in shown)})"
 
 
-def _from_frozen(frozen: Any, name: str | None) -> Distribution:
+def from_frozen(frozen: Any, name: str | None = None) -> Distribution:
     from scipy import stats
 
     if not isinstance(getattr(frozen, "dist", None), stats.rv_continuous | stats.rv_discrete):

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, fields
 from typing import Any, Self
 
+from noiselevel.populations.distribution_text import from_family, read_distribution
 from noiselevel.populations.distributions import Distribution
 from noiselevel.populations.links import LINKS
 from noiselevel.populations.one_predictor.model import Model
-from noiselevel.populations.scipy_families import as_distribution, from_family
 
 Row = dict[str, Any]  # of a table, by column
 Scenarios = list[dict[str, Any]]  # as JSON, in which form they travel in a job's command
@@ -44,7 +44,7 @@ class Predictor:
 
     def build(self) -> Distribution:
         if self.family is None:
-            return as_distribution(self.name)
+            return read_distribution(self.name)
         return from_family(self.name, self.family, self.parameters)
 
 

@@ -6,19 +6,20 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from noiselevel.data.options import Options
+from noiselevel.assumptions.entry import table_keys
+from noiselevel.data.options import DECLARED, Options
 from noiselevel.inputs.fields import (
     AS_LIST,
     DISTINCT_NAMES,
     Label,
     Name,
-    Named,
     Real,
     Several,
     Strict,
     one_of,
 )
 from noiselevel.pipeline.settings.estimator_entry import EstimatorEntry
+from noiselevel.populations.distribution_text import split_family
 from noiselevel.populations.distributions import DISTRIBUTIONS
 from noiselevel.study.outputs import FORMATS
 from noiselevel.study.scenario import Predictor, Scaling
@@ -43,19 +44,30 @@ class ScalingEntry(Strict):
         return Scaling(**self.model_dump())
 
 
-class DistributionEntry(Named):
+class DistributionEntry(Strict):
     name: Name
     """`normal`, `uniform`, `laplace`, `exponential` or `t5`, each with mean 0 and variance 1, or
-    your own name for a `family`. A bare name will do for an entry."""
+    your own name for a `family`. Text such as `t5`, `binary:0.1` or `gamma:a=2` will do for an
+    entry, which is then named after its family."""
     family: str | None = None
-    """A continuous or discrete family of scipy.stats with a finite mean, such as `gamma`. It is
-    neither centred nor scaled."""
+    """A continuous or discrete family of scipy.stats with a finite mean, such as `gamma`, or
+    `binary` with a `share`. It is neither centred nor scaled."""
     parameters: dict[str, Real] = {}
     """The family's parameters, such as `{a: 2}`."""
 
     @property
     def predictor(self) -> Predictor:
         return Predictor(self.name, self.family, tuple(sorted(self.parameters.items())))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        if ":" not in value:
+            return {"name": value}
+        family, parameters = split_family(value)
+        return {"name": family, "family": family, "parameters": dict(parameters)}
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -71,53 +83,16 @@ class DistributionEntry(Named):
         return self
 
 
-class Dataset(Strict):
+class Dataset(table_keys(name for name in DECLARED if name != "estimators")):  # type: ignore[misc]
     name: Name
     """The name of its folder in results/datasets/."""
     file: str
     """The table, relative to the study's folder."""
     outcome: Label
     """The column of events."""
-    predictors: Annotated[list[Label], AS_LIST, Field(min_length=1)] | None = None
-    """The columns to predict from. By default they are all others, except identifiers and
-    constants."""
-    positive: Label | None = None
-    """The label of an event. It is not needed for 0/1, true/false or yes/no."""
-    prevalence: Annotated[Real, Field(gt=0, lt=1)] | None = None
-    """The population's event rate, if the table is a case-control sample."""
-    group: Label | None = None
-    """A column that says which rows belong to one subject."""
-    time: Label | None = None
-    """A column of times. The last quarter of the rows is predicted from the earlier ones."""
-    counts: Label | None = None
-    """A column that says how many cases each row stands for."""
-    trials: Label | None = None
-    """A column of numbers of trials. The outcome is then the number of events among them."""
-    weights: Label | None = None
-    """A column of survey weights."""
-    missing: Annotated[list[Label], AS_LIST] | None = None
-    """Values that mean missing. `pdays=999` adds one to that column, and a bare value replaces
-    NA, ? and the like in all columns."""
-    predictions: Annotated[list[Label], AS_LIST, Field(min_length=1)] | None = None
-    """Columns of your own model's probabilities. They are judged, and no model is fitted."""
-    exclude: Annotated[list[Label], AS_LIST] | None = None
-    """Columns to leave out of the predictors."""
-    categorical: Annotated[list[Label], AS_LIST] | None = None
-    """Columns whose numbers are the codes of categories."""
-    formula: str | None = None
-    """The model's terms, such as `bs(age, df=4) + sex * smoker`."""
-    independent: bool = False
-    """If true, the rows are real, separate cases, so no copies or groups are looked for."""
-    gaps: str | None = None
-    """Whether to `drop` or `keep` rows that lack a predictor. By default they are dropped if they
-    are few."""
-    no_header: bool = False
-    """If true, the text or workbook has no row of names, so its columns are called V1, V2 and so
-    on."""
-    estimators: Annotated[list[EstimatorEntry], AS_LIST, DISTINCT_NAMES] | None = None
-    """The fits in coefficients.csv. By default they are `cross_entropy` and `firth`."""
-    thresholds: Annotated[list[Real], AS_LIST] | None = None
-    """The risks at which one would act. By default they are multiples of the event rate."""
+    estimators: Annotated[list[EstimatorEntry], AS_LIST, DISTINCT_NAMES] | None = Field(
+        default=None, description=DECLARED["estimators"].meaning
+    )
 
     @model_validator(mode="after")
     def _check_combination(self) -> Self:

@@ -8,21 +8,23 @@ from pydantic import AfterValidator, ConfigDict, TypeAdapter, ValidationError, m
 from noiselevel.estimators.estimator import Needs
 from noiselevel.estimators.registry import (
     ESTIMATORS,
+    as_entry,
     build_estimator,
     estimator_label,
     parameter_types,
 )
-from noiselevel.inputs.fields import Name, Named, Real, Whole, refuse_repeats
+from noiselevel.inputs.fields import Name, Real, Strict, Whole, refuse_repeats
 
 _AS_TYPED: dict[type, Any] = {float: Real, int: Whole, bool: bool}
 
 
-class EstimatorEntry(Named):
+class EstimatorEntry(Strict):
     """A built-in `method` with its parameters as further keys, or a `function` in a `file`."""
 
     model_config = ConfigDict(extra="allow")
     name: Name
-    """What the tables and figures call the estimator. A method's bare name will do for an entry."""
+    """What the tables and figures call the estimator. Text such as `firth`, `ridge:penalty=10` or
+    `mine.py` will do for an entry, which is then named after its method or file."""
     method: str | None = None
     """A built-in method, by default `name`. Give its parameters as further keys."""
     file: str | None = None
@@ -42,6 +44,14 @@ class EstimatorEntry(Named):
         if self.file:
             return Needs.REAL_ROWS if self.real_rows else Needs.UNKNOWN
         return build_estimator(self.model_dump(exclude_none=True)).needs
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        entry = as_entry(value)
+        return {"name": entry.get("method")} | entry
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     Field,
@@ -31,6 +32,7 @@ from noiselevel.inputs.fields import (
     explain,
     one_of,
 )
+from noiselevel.inputs.numbers import read_thresholds
 from noiselevel.limits import BLOCK, MAX_N, MAX_NULL_PREDICTORS, MAX_SLOPE
 from noiselevel.numerics.losses import LOSSES
 from noiselevel.pipeline.settings.automatic import (
@@ -79,9 +81,7 @@ class Settings(Strict):
     formula. A model without a normal X and the logit link is run once, under `exact`."""
     populations: Annotated[list[PopulationEntry], _NONE_AS_EMPTY, DISTINCT_NAMES] = []
     """Your own populations, which take the place of the post's models and analyses."""
-    thresholds: Several[Annotated[Real, Field(gt=0, lt=1)]] | None = Field(
-        default=None, max_length=1000
-    )
+    thresholds: Annotated[Several[Real], AfterValidator(read_thresholds)] | None = None
     """With `populations`, the risks at which decisions are judged. By default they are a few
     multiples of each prevalence."""
     sample_sizes: Several[Annotated[Whole, Field(ge=2, le=MAX_N)]] = AUTO
