@@ -16,12 +16,10 @@ from scipy import optimize, special
 from noiselevel.estimators.status import Status
 from noiselevel.numerics.arrays import Floats, Mask
 from noiselevel.simulation.replicates import Columns
-from noiselevel.sizing import grid
 from noiselevel.sizing.aims import Aim
-from noiselevel.sizing.progress import Progress
 from noiselevel.sizing.search import Found, search
-from noiselevel.sizing.simulation import Simulation
-from noiselevel.sizing.trials import Trials
+from noiselevel.sizing.simulation import Progress, Simulation
+from noiselevel.sizing.trials import Trials, between, neighbour
 
 COST = 500  # the work for a sample, as with one predictor
 CORRELATION = 0.8  # of a sample's result with its control variate, about as for a real power
@@ -46,8 +44,8 @@ class Known(Aim):
         return self.guess
 
     def truth(self) -> int:
-        sizes = grid.between(self.guess / 4, self.guess * 8).tolist()
-        return grid.step(next(n for n in sizes[::-1] if min(self.curve(n)) < self.target), 1)
+        sizes = between(self.guess / 4, self.guess * 8).tolist()
+        return neighbour(next(n for n in sizes[::-1] if min(self.curve(n)) < self.target), 1)
 
     def search(self, seed: int, **options: Any) -> Found:
         return search(Trials(cast(Simulation, StandIn(seed)), [self]), **options)

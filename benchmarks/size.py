@@ -19,17 +19,15 @@ import numpy as np
 from common import show
 from known_curves import SMOOTH, UNEVEN, Known
 
-from noiselevel.api.size_arguments import read_aims, read_estimator, read_population
+from noiselevel.api.sample_size import read_aims, read_estimator, read_population
 from noiselevel.metrics.evaluation import metric_values
 from noiselevel.populations.one_predictor.population import OnePredictor
 from noiselevel.report.wording import number
 from noiselevel.simulation.replicates import Replicates
-from noiselevel.sizing import grid
 from noiselevel.sizing.aims import metrics_for
-from noiselevel.sizing.progress import Progress
 from noiselevel.sizing.search import search
-from noiselevel.sizing.simulation import Simulation
-from noiselevel.sizing.trials import Trials
+from noiselevel.sizing.simulation import Progress, Simulation
+from noiselevel.sizing.trials import Trials, rounded_up
 from noiselevel.sizing.words import count
 
 Case = dict[str, Any]
@@ -147,7 +145,7 @@ def coverage(case: Case, prevalence: float, seeds: int, samples: int) -> list[ob
         )
         shares.append(min(holds.mean() for holds in aim.conditions(fits)))
     last = np.flatnonzero(np.less(shares, aim.chance))[-1]
-    truth = grid.rounded_up(np.interp(aim.chance, shares[last : last + 2], sizes[last : last + 2]))
+    truth = rounded_up(np.interp(aim.chance, shares[last : last + 2], sizes[last : last + 2]))
     return [
         f"`{' '.join(options(case))}`",
         number(prevalence),

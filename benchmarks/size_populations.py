@@ -35,9 +35,8 @@ from noiselevel.populations.weighted_rows.population import RowPopulation
 from noiselevel.populations.weighted_rows.targets import Targets
 from noiselevel.sizing.aims import CalibrationSlope
 from noiselevel.sizing.assumed_rows import AssumedRows
-from noiselevel.sizing.progress import Progress
-from noiselevel.sizing.rough_size import rough_size
-from noiselevel.sizing.simulation import Simulation
+from noiselevel.sizing.follow_ups import rough_size
+from noiselevel.sizing.simulation import Progress, Simulation
 
 CLINIC, HEALTH = ROOT / "tests/reference/clinic.yaml", ROOT / "examples/rand_health.csv"
 CLINIC_SLOPE, CLINIC_POWER = 5400, 14_700  # from the full-data values in clinic.csv beside it

@@ -2,7 +2,7 @@
 
 import pytest
 
-from noiselevel.sizing.riley import criteria_for, riley_criteria
+from noiselevel.sizing.formulas import criteria_for, riley_criteria
 
 # From pmsampsize 0.1.0 on PyPI, by Rebecca Whittle and Joie Ensor: the prevalence, AUC, terms and
 # shrinkage, then the R² that it simulates and rounds, and the rows for each criterion.

@@ -12,13 +12,12 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 from noiselevel import sample_size
-from noiselevel.api.size_arguments import read_aims, read_population
+from noiselevel.api.sample_size import read_aims, read_population
 from noiselevel.estimators.registry import build_estimator
 from noiselevel.metrics.evaluation import ideal_value
 from noiselevel.sizing import formulas
-from noiselevel.sizing.progress import Progress
 from noiselevel.sizing.search import search
-from noiselevel.sizing.simulation import Simulation
+from noiselevel.sizing.simulation import Progress, Simulation
 from noiselevel.sizing.trials import Trials
 
 slow = pytest.mark.slow

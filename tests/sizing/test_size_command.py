@@ -12,7 +12,7 @@ from noiselevel import sample_size
 from noiselevel.cli import main
 from noiselevel.errors import Refusal
 from noiselevel.report import progress_line
-from noiselevel.sizing import figure, progress, trials
+from noiselevel.sizing import figure, simulation, trials
 
 ASKED = {"prevalence": 1e-4, "odds_ratio": 1.3, "power": 0.8}
 OPTIONS = ["--prevalence", "1e-4", "--odds-ratio", "1.3", "--power", "0.8"]
@@ -39,7 +39,7 @@ def by_auc(auc, **others):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"prevalence": 0}, "prevalence is 0; it must be above 0 and below 1"),
+        ({"prevalence": 0}, "prevalence is 0; it must lie strictly between 0 and 1"),
         ({"prevalence": 20}, "prevalence is 20"),
         ({"prevalence": math.nan}, "prevalence is nan"),
         ({"prevalence": "rare"}, "must be one number"),
@@ -145,9 +145,9 @@ def test_out_spares_a_file_of_the_users(command, tmp_path):
 
 
 def test_only_a_search_that_lasts_shows_progress(command, monkeypatch, capsys):
-    monkeypatch.setattr(progress, "_PAUSE", math.inf)
+    monkeypatch.setattr(simulation, "_PAUSE", math.inf)
     assert not command(*OPTIONS).err
-    monkeypatch.setattr(progress, "_PAUSE", 0)
+    monkeypatch.setattr(simulation, "_PAUSE", 0)
     monkeypatch.setattr(progress_line, "_LEAST_PAUSE", 0)
     assert "Narrowing" in command(*OPTIONS).err
     sample_size(**ASKED, progress=False)
@@ -178,7 +178,7 @@ def test_the_figure_marks_the_deciding_aim_and_counts_the_rarer_class():
         {"aim": name, "n": found.n, "value": 0.5, "low": 0.4, "high": 0.6}
         for name in ("power", "se")
     )
-    panels = figure.page(curve, found._findings).axes
+    panels = figure.page(curve, found._answer).axes
     assert [ax.get_title() for ax in panels] == ["", "This aim decides"]
     (top,) = panels[0].child_axes
     assert top.get_xlabel() == "expected non-events"

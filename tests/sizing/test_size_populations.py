@@ -17,10 +17,9 @@ from noiselevel.cli import main
 from noiselevel.errors import Refusal
 from noiselevel.estimators.registry import build_estimator
 from noiselevel.sizing.aims import CalibrationSlope, riley_for
-from noiselevel.sizing.pilot_range import pilot_range
-from noiselevel.sizing.progress import Progress
-from noiselevel.sizing.riley import riley_criteria
-from noiselevel.sizing.simulation import Simulation
+from noiselevel.sizing.follow_ups import pilot_range
+from noiselevel.sizing.formulas import riley_criteria
+from noiselevel.sizing.simulation import Progress, Simulation
 
 CLINIC = Path(__file__).parents[1] / "reference/clinic.yaml"
 TWO = {"prevalence": 0.1, "predictors": [{"name": "a", "odds_ratio": 2}, {"name": "b"}]}

@@ -11,8 +11,7 @@ from scipy.special import expit
 from noiselevel import sample_size
 from noiselevel.api.size_population import read_rows
 from noiselevel.errors import Refusal
-from noiselevel.sizing.pilot_range import PilotRange, allow_for_luck
-from noiselevel.sizing.rough_size import RoughSize
+from noiselevel.sizing.follow_ups import PilotRange, RoughSize, allow_for_luck
 
 NEEDED = 2220  # for a slope of 0.9, in the population that `pilot` draws from
 

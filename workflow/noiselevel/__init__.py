@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from noiselevel.api.classifier import LogisticClassifier as LogisticClassifier
+    from noiselevel.api.fit import Fit as Fit
     from noiselevel.api.fit import fit as fit
-    from noiselevel.api.fit_result import Fit as Fit
     from noiselevel.api.measure import measure as measure
     from noiselevel.api.plot import plot as plot
     from noiselevel.api.sample_size import sample_size as sample_size
@@ -22,7 +22,7 @@ __version__ = "0.3.0"
 # Imported on first use, so that a step's environment needs only what that step imports.
 _HOMES = {name: f"api.{name}" for name in ("fit", "measure", "plot", "sample_size")}
 _HOMES |= dict.fromkeys(("population", "simulate_fits", "simulate_samples"), "api.simulation")
-_HOMES |= {"Fit": "api.fit_result", "Measurement": "measurement.result"}
+_HOMES |= {"Fit": "api.fit", "Measurement": "measurement.result"}
 _HOMES |= {"SampleSize": "sizing.result"}
 __all__ = sorted(_HOMES)
 _HOMES["LogisticClassifier"] = "api.classifier"  # `import *` must work without scikit-learn

@@ -8,10 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import logit
 
-from noiselevel.api.fit import fit_rows
-from noiselevel.api.fit_arrays import check_row_order, numbers
-from noiselevel.api.fit_result import require_estimate, risk
-from noiselevel.api.fit_terms import Rows, read_rows
+from noiselevel.api.fit import fit_rows, require_estimate, risk
+from noiselevel.api.fit_terms import Rows, check_row_order, numbers, read_rows
 from noiselevel.errors import Refusal
 from noiselevel.estimators.registry import METHODS, as_entry, build_estimator
 from noiselevel.inputs.pandas_objects import is_frame, is_pandas, with_names

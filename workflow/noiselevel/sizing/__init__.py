@@ -1,4 +1,5 @@
 """Find by simulation how many rows a logistic regression needs: the `size` command.
 
-`answer` runs the `search`, which runs `trials` to `bracket` the size and narrow its `crossing`.
+`questions` runs the `search`, whose `trials` bracket the size and narrow its `crossing`. That gives
+an `answer`, which `summary`, `result` and `figure` present.
 """

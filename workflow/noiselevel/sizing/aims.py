@@ -25,7 +25,8 @@ from noiselevel.metrics.intervals import (
 )
 from noiselevel.numerics.arrays import Floats, Mask
 from noiselevel.simulation.replicates import Columns
-from noiselevel.sizing import formulas, riley
+from noiselevel.sizing import formulas
+from noiselevel.sizing.formulas import USUAL_SHRINKAGE, RileyCriteria, riley_criteria
 from noiselevel.sizing.population import AssumedPopulation
 
 SLOPE_BAND = 0.15  # assurance is the chance of a slope this near to 1, as in samplesizedev
@@ -161,16 +162,16 @@ def metrics_for(aims: Sequence[Aim]) -> list[str]:
     return [name for name in METRICS if any(aim.column == name for aim in aims)]
 
 
-def riley_for(population: AssumedPopulation, aims: Sequence[Aim]) -> riley.RileyCriteria:
+def riley_for(population: AssumedPopulation, aims: Sequence[Aim]) -> RileyCriteria:
     """The sample sizes that Riley's criteria ask for in this population.
 
     Their shrinkage is the lowest calibration slope that the aims allow, or else the usual 0.9.
     Their AUC is the best logistic model's, which may fall short of that of a table's true risks.
     """
     slopes = (aim.bounds[0] for aim in aims if isinstance(aim, CalibrationSlope) and aim.is_asked)
-    shrinkage = next(slopes, riley.USUAL_SHRINKAGE)
+    shrinkage = next(slopes, USUAL_SHRINKAGE)
     auc = ideal_value(population.at_any_size, "auc")
-    return riley.riley_criteria(population.prevalence, auc, population.predictors, shrinkage)
+    return riley_criteria(population.prevalence, auc, population.predictors, shrinkage)
 
 
 def tolerable_separation(aims: Sequence[Aim]) -> float:

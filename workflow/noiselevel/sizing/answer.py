@@ -1,162 +1,46 @@
-"""The two questions of `size`: which n meets the aims, and what a given n achieves."""
+"""All that `size` finds, as plain data. The summary words it, and the tables lay it out."""
 
-import math
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
-import numpy as np
-
-from noiselevel.errors import Refusal
-from noiselevel.estimators.models import Lines
-from noiselevel.inputs.option_names import option
-from noiselevel.metrics.definitions import METRICS
-from noiselevel.metrics.evaluation import risk_errors
-from noiselevel.simulation.replicates import LINES, Columns
-from noiselevel.sizing import obstacles
-from noiselevel.sizing.aims import (
-    USUAL_LEVEL,
-    Aim,
-    CalibrationSlope,
-    Power,
-    StandardError,
-    metrics_for,
-    riley_for,
-)
-from noiselevel.sizing.description import fitted_model, performance
-from noiselevel.sizing.detectable import detectable_effect
-from noiselevel.sizing.downsampling import downsampled
-from noiselevel.sizing.findings import Comparison, Findings
-from noiselevel.sizing.net_benefit import net_benefits
-from noiselevel.sizing.pilot_range import allow_for_luck, pilot_range
-from noiselevel.sizing.population import AssumedPopulation
-from noiselevel.sizing.result import SampleSize
-from noiselevel.sizing.safeguards import fits_for, safeguards_for, tests_level
-from noiselevel.sizing.search import search
-from noiselevel.sizing.separation import driving_separation
+from noiselevel.simulation.replicates import Columns
+from noiselevel.sizing.aims import Aim
+from noiselevel.sizing.description import Performance, Spread
+from noiselevel.sizing.follow_ups import Allowance, PilotRange, Separation
+from noiselevel.sizing.given_size import Detectable, Downsampled, NetBenefit
+from noiselevel.sizing.search import Found
 from noiselevel.sizing.simulation import Simulation
-from noiselevel.sizing.summary import setback
-from noiselevel.sizing.trials import Trials
-from noiselevel.sizing.words import classes
 
 
-def find_answer(simulation: Simulation, aims: Sequence[Aim], estimator_label: str) -> SampleSize:
-    """Search for the sample size that meets the aims, and describe samples of that size.
-
-    If a pilot is too small to fix that size, the answer is the top of the range that it leaves.
-    """
-    findings = _search_safely(simulation, aims, estimator_label)
-    ends = pilot_range(simulation, aims, findings.n)
-    if allowance := allow_for_luck(simulation.population, findings.n, ends):
-        simulation.progress.stage = "Allowing for the pilot's luck"
-        simulation = simulation.varied(allowance.planned)
-        try:
-            if metrics_for(aims) and not allowance.planned.can_predict:
-                raise Refusal("there is nothing to predict")
-            findings = _search_safely(simulation, aims, estimator_label)
-        except Refusal as reason:
-            raise Refusal(
-                f"the pilot is too small for any size to be safe. {allowance.doubt}, but at the "
-                f"worse end {reason}. Give the {option('auc')} and the {option('prevalence')} that "
-                "you expect, or a larger pilot"
-            ) from None
-    assert findings.found
-    n, deciding = findings.n, findings.found.crossing.deciding
-    separation = driving_separation(simulation, aims, deciding, n, findings.fits)
-    return SampleSize(
-        replace(findings, pilot_range=ends, allowance=allowance, separation=separation)
-    )
+class Comparison(NamedTuple):
+    rule: str
+    n: float  # NaN if the rule does not apply
+    events: float
 
 
-def _search_safely(simulation: Simulation, aims: Sequence[Aim], estimator_label: str) -> Findings:
-    """The safeguards seldom matter, so they join the search only if one fails at its answer."""
-    safeguards = safeguards_for(aims)
+@dataclass(frozen=True)
+class Answer:
+    simulation: Simulation
+    estimator_label: str
+    n: int
+    fits: Columns  # to samples of that size
+    # With a search, these end with a safeguard if one decided it. At a given size, they include
+    # the usual ones with no target.
+    aims: Sequence[Aim]
+    performance: dict[str, Performance]  # by quantity
+    model: dict[str, Spread]
+    comparisons: Sequence[Comparison]
+    shortfalls: Sequence[str]  # a clause for each safeguard that fails at this size
 
-    def search_and_describe(searched: Sequence[Aim]) -> Findings:
-        found = search(Trials(simulation, searched))
-        n, deciding = found.crossing.n, found.crossing.deciding
-        fits = _new_fits(simulation, aims, n)
-        findings = _findings(simulation, estimator_label, aims, n, fits)
-        shown = [*aims, deciding] if deciding in safeguards else aims
-        return replace(findings, aims=shown, found=found)
+    # Only a search has these.
+    found: Found | None = None
+    without_safeguards: "Answer | None" = None  # at the first answer, if a safeguard failed there
+    pilot_range: PilotRange | None = None
+    allowance: Allowance | None = None  # if a pilot is too small; all else is then for its plan
+    separation: Separation | None = None  # if it drives the answer
 
-    findings = search_and_describe(aims)
-    if findings.shortfalls:
-        first, simulation.progress.stage = findings, "Searching again"
-        simulation.needs_null = tests_level(safeguards)
-        try:
-            findings = search_and_describe([*aims, *safeguards])
-        except Refusal as reason:
-            raise Refusal(f"{reason}. {setback(first)}") from None
-        findings = replace(findings, without_safeguards=first)
-    return findings
-
-
-def describe_size(
-    simulation: Simulation,
-    n: int,
-    aims: Sequence[Aim],
-    thresholds: Sequence[float] | None,
-    estimator_label: str,
-) -> SampleSize:
-    """Simulate samples of n rows, and report how their fits perform. There may be no aims."""
-    population = simulation.population
-    if not simulation.can_draw(n):
-        raise obstacles.cannot_describe(simulation, n)
-    fits = _new_fits(simulation, aims, n)
-    obstacles.require_an_estimate(simulation)
-    fits |= risk_errors(population.at_any_size, Lines(fits[LINES]))
-    findings = _findings(simulation, estimator_label, _with_usual(aims, fits), n, fits)
-    benefits = list(net_benefits(population, fits[LINES], thresholds or ()))
-    simulation.progress.stage = "Down-sampling"
-    findings = replace(findings, net_benefits=benefits, downsampled=downsampled(simulation, n))
-    for aim in aims:
-        # A test that rejects a true null too often would seem to detect any effect.
-        if isinstance(aim, Power) and all(guard.holds(fits) for guard in safeguards_for([aim])):
-            simulation.progress.stage = "Trying other effects"
-            findings = replace(findings, detectable=detectable_effect(simulation, aim, n))
-    return SampleSize(findings)
-
-
-def _new_fits(simulation: Simulation, aims: Sequence[Aim], n: int) -> Columns:
-    simulation.progress.stage, samples = "Describing the size", simulation.samples_to_describe(n)
-    return fits_for(simulation, [*aims, *safeguards_for(aims)], n, samples, "answer", list(METRICS))
-
-
-def _with_usual(aims: Sequence[Aim], fits: Columns) -> list[Aim]:
-    """The aims, plus power, standard error and calibration slope as aims without a target.
-
-    One of those three is left out if some fits succeed but none of them gives it.
-    """
-    usual = Power(math.nan, USUAL_LEVEL), StandardError(math.nan), CalibrationSlope(math.nan)
-    has_estimates = np.isfinite(fits["theta_hat"]).any()
-    shown = [aim for aim in usual if np.isfinite(fits[aim.column]).any() or not has_estimates]
-    return list({aim.name: aim for aim in (*shown, *aims)}.values())
-
-
-def _findings(
-    simulation: Simulation, estimator_label: str, aims: Sequence[Aim], n: int, fits: Columns
-) -> Findings:
-    population = simulation.population
-    return Findings(
-        simulation,
-        estimator_label,
-        n,
-        fits,
-        aims,
-        {row.quantity: row for row in performance(simulation, aims, n, fits)},
-        {row.quantity: row for row in fitted_model(population, fits)},
-        list(_comparisons(population, [aim for aim in aims if aim.is_asked])),
-        [guard.shortfall(fits) for guard in safeguards_for(aims) if not guard.holds(fits)],
-    )
-
-
-def _comparisons(population: AssumedPopulation, aims: Sequence[Aim]) -> Iterator[Comparison]:
-    sizes = {aim.formula_label: aim.formula(population) for aim in aims}
-    if metrics_for(aims):
-        sizes |= riley_for(population, aims).labelled
-    rarer = classes(population.prevalence)[0]
-    sizes[f"ten {rarer}s a predictor"] = 10 * population.predictors / population.rarer_share
-    for rule, size in sizes.items():
-        # Rounding first keeps 10 / 0.1 from becoming 101.
-        n = max(float(np.ceil(round(size, 6))), 1) if size else math.nan
-        yield Comparison(rule, n, n * population.prevalence)
+    # Only a given size has these.
+    net_benefits: Sequence[NetBenefit] = ()
+    downsampled: Sequence[Downsampled] | None = ()  # None if it cannot be simulated
+    detectable: Detectable | None = None

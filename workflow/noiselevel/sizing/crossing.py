@@ -13,9 +13,8 @@ import numpy as np
 
 from noiselevel.limits import MAX_N
 from noiselevel.numerics.arrays import Floats, Index
-from noiselevel.sizing import grid
 from noiselevel.sizing.aims import Aim
-from noiselevel.sizing.trials import Trials
+from noiselevel.sizing.trials import Trials, neighbour, rounded_up
 
 PRECISION = 0.03  # of the interval, on each side of the answer, unless a caller asks for less
 _CURVES = 1000
@@ -48,12 +47,12 @@ def find_crossing(
     answers = _last_rises(sizes, margins.min(axis=0))
 
     quantiles = np.quantile(answers, [0.5, 0.025, 0.975], method="inverted_cdf")
-    n, low, high = (grid.rounded_up(min(end, sizes[-1])) for end in quantiles)
+    n, low, high = (rounded_up(min(end, sizes[-1])) for end in quantiles)
     # The curve may jump anywhere between two sizes that were tried, so the interval holds that gap.
     tried = sizes[effective_size[0] > 0]
     if tried[0] < n <= tried[-1]:
         low, high = (
-            min(low, grid.step(tried[tried < n][-1], 1)),
+            min(low, neighbour(tried[tried < n][-1], 1)),
             max(high, int(tried[tried >= n][0])),
         )
     closed_below = low > sizes[0] or sizes[0] == trials.least

@@ -22,7 +22,7 @@ from noiselevel.report.plots.style import (
     legend,
 )
 from noiselevel.sizing.aims import Aim
-from noiselevel.sizing.findings import Findings
+from noiselevel.sizing.answer import Answer
 from noiselevel.sizing.words import classes, count, exact_count, of_rarer
 
 _CURVE: Look = {"color": BLUE, "marker": "o"}
@@ -33,14 +33,14 @@ _LONG = 1e7  # from here a label in full would crowd its neighbours
 _PAD = 0.08  # the room beyond the outermost values, as a share of their range
 
 
-def page(curve: pd.DataFrame, findings: Findings) -> Figure:
-    n, aims, found = findings.n, findings.aims, findings.found
-    prevalence = findings.simulation.population.prevalence
+def page(curve: pd.DataFrame, answer: Answer) -> Figure:
+    n, aims, found = answer.n, answer.aims, answer.found
+    prevalence = answer.simulation.population.prevalence
     down = 1 if len(aims) < 4 else 2
     across = math.ceil(len(aims) / down)
     figure = StyledFigure(figsize=(WIDTH if across > 1 else 0.7 * WIDTH, 0.7 + 2.6 * down))
     verdict = "" if not found else " are enough" if found.is_bound else " are needed"
-    verdict = " allow for the pilot's luck" if findings.allowance else verdict
+    verdict = " allow for the pilot's luck" if answer.allowance else verdict
     figure.suptitle(f"{exact_count(n)} rows{verdict}, with {of_rarer(n, prevalence)}")
     panels = figure.subplots(down, across, squeeze=False, gridspec_kw=_GAPS)
     for spare in panels.flat[len(aims) :]:

@@ -1,4 +1,4 @@
-"""The result of `size`: its findings as attributes, tables and files.
+"""The result of `size`: its answer as attributes, tables and files.
 
 Pandas and matplotlib are imported late, since a plain run needs neither and they are slow to load.
 """
@@ -12,16 +12,14 @@ import numpy as np
 
 from noiselevel.metrics.intervals import Estimate
 from noiselevel.report.notebook import html_summary
-from noiselevel.sizing import grid
 from noiselevel.sizing.aims import Aim, Power, riley_for
+from noiselevel.sizing.answer import Answer, Comparison
 from noiselevel.sizing.description import Performance, Spread
-from noiselevel.sizing.detectable import PowerAt
-from noiselevel.sizing.downsampling import Downsampled
-from noiselevel.sizing.findings import Comparison, Findings
-from noiselevel.sizing.net_benefit import NetBenefit
-from noiselevel.sizing.riley import RileyCriteria
+from noiselevel.sizing.formulas import RileyCriteria
+from noiselevel.sizing.given_size import Downsampled, NetBenefit, PowerAt
 from noiselevel.sizing.safeguards import fits_for
 from noiselevel.sizing.summary import summarise
+from noiselevel.sizing.trials import rounded_up
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -85,18 +83,18 @@ class SampleSize:
     (3000, 30, 0.69)
     """
 
-    def __init__(self, findings: Findings) -> None:
-        self._findings, self._simulation = findings, findings.simulation
-        population, found = findings.simulation.population, findings.found
-        self.n = findings.n
+    def __init__(self, answer: Answer) -> None:
+        self._answer, self._simulation = answer, answer.simulation
+        population, found = answer.simulation.population, answer.found
+        self.n = answer.n
         self.n_low = found.crossing.low if found else self.n  # the 95% Monte Carlo interval
         self.n_high = found.crossing.high if found else self.n
         self.events = self.n * population.prevalence  # expected
         self.samples = found.samples if found else 0  # that the search took
         self.prevalence, self.terms = population.prevalence, population.predictors
-        self.pilot_range, self.separation = findings.pilot_range, findings.separation
-        self.allowance = findings.allowance
-        first = findings.without_safeguards
+        self.pilot_range, self.separation = answer.pilot_range, answer.separation
+        self.allowance = answer.allowance
+        first = answer.without_safeguards
         self.without_safeguards = SampleSize(first) if first else None
 
     def __repr__(self) -> str:
@@ -116,7 +114,7 @@ class SampleSize:
 
         It also has their largest, `n`, and the `r_squared` that they assume.
         """
-        return riley_for(self._simulation.population, self._findings.aims)
+        return riley_for(self._simulation.population, self._answer.aims)
 
     @property
     def detectable_odds_ratio(self) -> Estimate:
@@ -124,7 +122,7 @@ class SampleSize:
 
         They are NaN if it was not asked for, or if there is none.
         """
-        if (detectable := self._findings.detectable) is None:
+        if (detectable := self._answer.detectable) is None:
             return Estimate()
         value, *ends = _odds_ratios(detectable.log_odds_ratio)
         return Estimate(value, *sorted(ends))
@@ -132,13 +130,13 @@ class SampleSize:
     @cached_property
     def summary(self) -> str:
         """The text that the command prints."""
-        return summarise(self._findings)
+        return summarise(self._answer)
 
     @cached_property
     def performance(self) -> "pd.DataFrame":
         """The power, precision and calibration at `n`, with their Monte Carlo intervals."""
-        rows = list(self._findings.performance.values())
-        if detectable := self._findings.detectable:
+        rows = list(self._answer.performance.values())
+        if detectable := self._answer.detectable:
             samples = sum(rung.samples for rung in detectable.curve)
             rows.append(Performance("detectable_odds_ratio", *self.detectable_odds_ratio, samples))
         return _table(rows, Performance._fields).astype({"met": "boolean"})
@@ -146,30 +144,30 @@ class SampleSize:
     @cached_property
     def model(self) -> "pd.DataFrame":
         """How the fitted model varies between samples of `n` rows."""
-        rows = list(self._findings.model.values())
-        if effect := self._findings.model.get("log_odds_ratio"):
+        rows = list(self._answer.model.values())
+        if effect := self._answer.model.get("log_odds_ratio"):
             rows.insert(0, Spread("odds_ratio", *_odds_ratios(effect[1:])))
         return _table(rows, Spread._fields)
 
     @cached_property
     def comparisons(self) -> "pd.DataFrame":
         """The sizes that formulas and rules of thumb would give."""
-        return _table(self._findings.comparisons, Comparison._fields)
+        return _table(self._answer.comparisons, Comparison._fields)
 
     @cached_property
     def thresholds(self) -> "pd.DataFrame":
         """With `n` and `thresholds`, the net benefit of acting at each risk."""
-        return _table(self._findings.net_benefits, NetBenefit._fields)
+        return _table(self._answer.net_benefits, NetBenefit._fields)
 
     @cached_property
     def downsampling(self) -> "pd.DataFrame":
         """With `n`, what is lost by keeping only some of the commoner class."""
-        return _table(self._findings.downsampled or (), Downsampled._fields)
+        return _table(self._answer.downsampled or (), Downsampled._fields)
 
     @cached_property
     def power_curve(self) -> "pd.DataFrame":
         """With `n` and `power`, the power at other odds ratios."""
-        detectable = self._findings.detectable
+        detectable = self._answer.detectable
         table = _table(detectable.curve if detectable else (), PowerAt._fields)
         table.insert(0, "odds_ratio", _odds_ratios(table["log_odds_ratio"]))
         return table
@@ -182,10 +180,10 @@ class SampleSize:
         """
         import pandas as pd
 
-        simulation, aims = self._simulation, self._findings.aims
+        simulation, aims = self._simulation, self._answer.aims
         simulation.progress.stage = "Simulating the curve"
         around = np.maximum(self.n * _CURVE_MULTIPLES, simulation.population.least_n)
-        sizes = {self.n if n == self.n else grid.rounded_up(n) for n in around}
+        sizes = {self.n if n == self.n else rounded_up(n) for n in around}
         by_size = {
             n: fits_for(simulation, aims, n, simulation.samples_to_describe(n), "answer")
             for n in filter(simulation.can_draw, sorted(sizes))
@@ -209,7 +207,7 @@ class SampleSize:
         from noiselevel.report.plots.files import drawn
         from noiselevel.sizing.figure import page
 
-        return drawn(partial(page, self.curve, self._findings))
+        return drawn(partial(page, self.curve, self._answer))
 
     def write(self, folder: Path) -> None:
         """Write the summary, the tables and the figure, as the `out` of `sample_size` does.
@@ -222,14 +220,14 @@ class SampleSize:
         from noiselevel.report.plots.files import save
         from noiselevel.sizing.figure import page
 
-        findings = self._findings
+        answer = self._answer
         (folder / "summary.txt").write_text(self.summary, encoding="utf-8")
-        asked = [aim for aim in findings.aims if aim.is_asked]
-        for name in result_files(not findings.found, asked, bool(findings.net_benefits)):
+        asked = [aim for aim in answer.aims if aim.is_asked]
+        for name in result_files(not answer.found, asked, bool(answer.net_benefits)):
             if (path := folder / name).suffix == ".csv":
                 table = getattr(self, path.stem)
                 table.to_csv(path, index=False, lineterminator="\n", float_format="%.6g")
-        save(partial(page, self.curve, findings), folder / "figure.pdf", folder / "figure.png")
+        save(partial(page, self.curve, answer), folder / "figure.pdf", folder / "figure.png")
 
 
 def _table(rows: Iterable[tuple[Any, ...]], columns: Sequence[str]) -> "pd.DataFrame":

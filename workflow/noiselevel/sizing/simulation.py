@@ -5,6 +5,7 @@ Work stands for time but is counted from the samples' sizes, so that a seed give
 any machine. Its unit is one value in a sample that maximum likelihood fits, or about 60 ns.
 """
 
+import math
 from collections.abc import Sequence
 from functools import cache, cached_property, partial
 
@@ -15,16 +16,29 @@ from noiselevel.estimators.status import Status
 from noiselevel.metrics.evaluation import metric_values
 from noiselevel.numerics.arrays import Floats
 from noiselevel.populations.population import REAL, Population, Sampler, most_real_rows
+from noiselevel.report.progress_line import ProgressLine
 from noiselevel.simulation.real_rows import why_real_rows
 from noiselevel.simulation.replicates import Columns, Stacks, fit_samples
 from noiselevel.sizing.population import AssumedPopulation, Sampling
-from noiselevel.sizing.progress import Progress
+from noiselevel.sizing.words import count
+
+_PAUSE = 3.0  # seconds before the first line
 
 # The samples that describe one size are the first of these counts whose work is within the first
 # limit, which is under a second, or failing that within the second limit.
 _TO_DESCRIBE = ((1e7, (2000, 1000, 500, 250)), (6e7, (250, 100, 50)))
 # A falsely separated sample does not reject, so this share hides as small a share of rejections.
 _FALSE_SEPARATION_UNDER_NULL = 0.08
+
+
+class Progress:
+    def __init__(self, shown: bool) -> None:
+        self.stage, self._samples = "Searching", 0
+        self.line = ProgressLine(_PAUSE if shown else math.inf)
+
+    def advance(self, n: int, samples: int) -> None:
+        self._samples += samples
+        self.line(f"{self.stage}: {self._samples:,} samples so far, now of {count(n)} rows")
 
 
 class Simulation:

@@ -4,18 +4,22 @@ A *trial* is one batch of samples of one size. Its shares are corrected by contr
 about halves the number of samples that a given precision needs.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from noiselevel.limits import MAX_N
-from noiselevel.numerics.arrays import Floats
+from noiselevel.numerics.arrays import Floats, Index
 from noiselevel.simulation.replicates import Columns
-from noiselevel.sizing import grid
 from noiselevel.sizing.aims import Aim
 from noiselevel.sizing.safeguards import fits_for
 from noiselevel.sizing.simulation import Simulation
+
+# The sizes that can be an answer are those of at most three significant digits.
+_ABOVE_99 = np.outer(10 ** np.arange(16), np.arange(100, 1000)).ravel()
+_SIZES = np.concatenate([np.arange(1, 100), _ABOVE_99[_ABOVE_99 <= MAX_N]])
 
 BUDGET = 3.5e8  # work for a whole search, in the units of `Simulation.cost`: half a minute or less
 _EDGE = 1.03  # how near the search goes to a size that cannot be simulated
@@ -23,6 +27,27 @@ _EDGE = 1.03  # how near the search goes to a size that cannot be simulated
 # a batch that seems to explain more than this does so by chance.
 _MOST_EXPLAINED = 0.7
 _OF_RARER_RESULT = 10  # samples with the rarer result in a trial at the answer; the usual rule
+
+
+def rounded_up(n: float) -> int:
+    """Round n up to three significant digits and a whole number, but not past the largest size."""
+    return neighbour(n, 0)
+
+
+def neighbour(n: float, places: int) -> int:
+    """The possible answer that lies `places` after n rounded up, or else the nearest one."""
+    place = int(np.searchsorted(_SIZES, n)) + places
+    return int(_SIZES[min(max(place, 0), len(_SIZES) - 1)])
+
+
+def between(low: float, high: float) -> Index:
+    return _SIZES[np.searchsorted(_SIZES, low) : np.searchsorted(_SIZES, high, side="right")]
+
+
+def middle(one: int, other: int) -> int | None:
+    """A size between two others and near their geometric mean, if there is any."""
+    sizes = between(min(one, other) + 1, max(one, other) - 1)
+    return min(rounded_up(math.sqrt(one * other)), int(sizes[-1])) if len(sizes) else None
 
 
 class Trial(NamedTuple):
@@ -80,7 +105,7 @@ class Trials:
         if self.simulation.can_draw(n):
             return n
         is_below = n < inside
-        while max(n, inside) > _EDGE * min(n, inside) and (size := grid.middle(n, inside)):
+        while max(n, inside) > _EDGE * min(n, inside) and (size := middle(n, inside)):
             n, inside = (n, size) if self.simulation.can_draw(size) else (size, inside)
         self.least, self.most = (inside, self.most) if is_below else (self.least, inside)
         return inside
