@@ -17,10 +17,10 @@ from noiselevel.pipeline.jobs.job import Toolchain
 from noiselevel.pipeline.jobs.plan import Plan
 from noiselevel.pipeline.settings.schema import load
 from noiselevel.pipeline.steps import Files
-from noiselevel.post.claims.cases import summarise
 from noiselevel.post.claims.claim import OWN_FIGURE
 from noiselevel.post.claims.documents import markdown, restructured
 from noiselevel.post.claims.evidence import counterpart, regime
+from noiselevel.post.claims.setups import summarise
 from noiselevel.post.claims.verdicts import CLAIMS, judge
 from noiselevel.report.wording import change, from_log10, measured, number, size
 from noiselevel.study.outputs import ANALYSES, STUDY_FIGURES, study_tables

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterable
 
 from noiselevel.estimators.registry import ESTIMATORS, estimator_label
-from noiselevel.report.plots.style import Look, distinct_looks
+from noiselevel.report.plots.style import Look, colour, distinct_looks
+
+_SPARE_COLOURS = ("#332288", "#8C510A")  # for when the style's have all been used
 
 
 def estimator_looks(
@@ -15,4 +17,8 @@ def estimator_looks(
     """
     rank = {name: index for index, name in enumerate(ESTIMATORS)}
     ordered = sorted(dict.fromkeys(names), key=lambda name: rank.get(name, len(rank)))
-    return distinct_looks({name: label(name) for name in ordered})
+    looks = distinct_looks({name: label(name) for name in ordered})
+    for index, name in enumerate(ordered):
+        if colour(index) in map(colour, range(index)):
+            looks[name] |= {"color": _SPARE_COLOURS[index % len(_SPARE_COLOURS)], "ls": "--"}
+    return looks

@@ -62,8 +62,8 @@ def population_performance(tables: Tables) -> str:
 
     rows = tables["performance"]
     groups: list[list[TableRow]] = []
-    for _, case in rows.groupby(POPULATION_KEY, sort=False):
-        for _, own in case.groupby("n"):
+    for _, variant in rows.groupby(POPULATION_KEY, sort=False):
+        for _, own in variant.groupby("n"):
             records = own.to_dict("records")
             heading = f"{population_name(records[0])}, {sample_size(records[0]['n'])}"
             least = min(own["risk_error"].dropna(), default=1)  # it gets three digits

@@ -7,12 +7,12 @@ from noiselevel.report.wording import number, size
 from noiselevel.study.outputs import POPULATION_KEY
 
 
-def population_name(case: Mapping[Any, Any], columns: Sequence[str] = POPULATION_KEY) -> str:
+def population_name(variant: Mapping[Any, Any], columns: Sequence[str] = POPULATION_KEY) -> str:
     """A population's name from some columns of its row: "clinic, prevalence 2%, true AUC 0.78"."""
     parts = {
-        "population": case["population"],
-        "prevalence": f"prevalence {_prevalence(case['prevalence'])}",
-        "auc_at_truth": f"true AUC {_short(case['auc_at_truth'], 1)}",
+        "population": variant["population"],
+        "prevalence": f"prevalence {_prevalence(variant['prevalence'])}",
+        "auc_at_truth": f"true AUC {_short(variant['auc_at_truth'], 1)}",
     }
     return ", ".join(parts[column] for column in columns)
 

@@ -57,8 +57,8 @@ def only(tables: Tables, **values: object) -> Tables:
     }
 
 
-def describe(case: Mapping[str, Any], columns: Sequence[str]) -> str:
+def describe(setup: Mapping[str, Any], columns: Sequence[str]) -> str:
     """Some of a scenario's columns in words, such as "normal X, θ = 1"."""
-    if case.get("calibration") == "lognormal":
-        case = {**case, "calibration": "the post's"}
-    return ", ".join(_FORMS.get(c, f"{c} = {{}}").format(case[c]) for c in columns)
+    if setup.get("calibration") == "lognormal":
+        setup = {**setup, "calibration": "the post's"}
+    return ", ".join(_FORMS.get(c, f"{c} = {{}}").format(setup[c]) for c in columns)

@@ -35,15 +35,15 @@ _MOST_SHOWN = 6  # with more findings, one of each verdict is shown and the rest
 
 
 def _bullets(verdict: Verdict) -> tuple[list[str], list[str]]:
-    """The findings to show, and those to fold away. Cases with the same finding share a line."""
-    cases: dict[tuple[str, str], list[str]] = {}
-    for case, finding in verdict.findings:
-        cases.setdefault((finding.verdict, finding.text), []).append(case)
+    """The findings to show, and those to fold away. Setups with the same finding share a line."""
+    setups: dict[tuple[str, str], list[str]] = {}
+    for setup, finding in verdict.findings:
+        setups.setdefault((finding.verdict, finding.text), []).append(setup)
     shown, folded, seen = list[str](), list[str](), set[str]()
-    for (outcome, text), names in cases.items():
-        name = "every case" if len(cases) == 1 < len(names) else "; ".join(names)
+    for (outcome, text), names in setups.items():
+        name = "every case" if len(setups) == 1 < len(names) else "; ".join(names)
         line = f"- **{outcome}**{f' ({name})' if name else ''}. {text}"
-        (folded if len(cases) > _MOST_SHOWN and outcome in seen else shown).append(line)
+        (folded if len(setups) > _MOST_SHOWN and outcome in seen else shown).append(line)
         seen.add(outcome)
     return shown, folded
 

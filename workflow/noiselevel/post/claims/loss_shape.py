@@ -4,9 +4,9 @@ import math
 
 import pandas as pd
 
-from noiselevel.post.claims.cases import labels
 from noiselevel.post.claims.claim import FAILS, HOLDS, Finding, claim
 from noiselevel.post.claims.evidence import COMPARED_LOSSES, Evidence
+from noiselevel.post.claims.setups import labels
 from noiselevel.report.tables import select
 from noiselevel.report.wording import listed, loss_label, number, size
 from noiselevel.study.scenario import KEY
@@ -83,6 +83,6 @@ def _concave_shares(population: pd.DataFrame) -> str:
         low, high = rows["concave_share"].agg(["min", "max"])
         found = f"from {low:.1%} to {high:.1%}, depending on the model"
     else:
-        cases = labels([dict(zip(columns, row, strict=True)) for row in rows[columns].to_numpy()])
-        found = listed(f"{share} ({case})" for share, case in zip(shares, cases, strict=True))
+        setups = labels([dict(zip(columns, row, strict=True)) for row in rows[columns].to_numpy()])
+        found = listed(f"{share} ({setup})" for share, setup in zip(shares, setups, strict=True))
     return f"At n = {size(n)}, the share of positives whose true probability is so low is {found}."

@@ -22,7 +22,7 @@ def search_errors(
 ) -> pd.DataFrame:
     """The searches on fresh draws, with the absolute `error` of each one's θ_opt.
 
-    Only those whose draws expect at least `least` cases of each class are kept. The error is from
+    Only those whose draws expect at least `least` setups of each class are kept. The error is from
     the loss's own exact optimum, which under a wrong link is not θ.
     """
     target = f"theta_opt_{loss}"

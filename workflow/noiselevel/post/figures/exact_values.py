@@ -25,7 +25,7 @@ _SE, _POSITIVES = "log10_se_theta", "log10_expected_positives"
 _PANELS = batches("distribution", 12)  # on a page
 
 
-@paged(Source.cases, intercept_rule="exact")
+@paged(Source.setups, intercept_rule="exact")
 def scalings(source: Source) -> Drawing:
     """Draw the exact noise level and θ's standard error against n, with a line for each scaling."""
     layout = Layout(source.style, 2 if source.style.wide else 1, source.heading, aspect=0.56)
@@ -42,7 +42,7 @@ def scalings(source: Source) -> Drawing:
     )
 
 
-@paged(lambda source: source.cases("distribution"), _PANELS, intercept_rule="exact")
+@paged(lambda source: source.setups("distribution"), _PANELS, intercept_rule="exact")
 def distributions(source: Source) -> Drawing:
     """Draw θ's standard error against n under each scaling, with a panel for each distribution."""
     shown = source.each("distribution")

@@ -55,7 +55,7 @@ def _headline(source: Source) -> str:
     return f"Logistic regression with rare positives: {'; '.join(clauses)}." if clauses else ""
 
 
-@paged(Source.cases, intercept_rule="lognormal", loss="squared_error")
+@paged(Source.setups, intercept_rule="lognormal", loss="squared_error")
 def one_scaling(source: Source) -> Drawing:
     heading = "; ".join(filter(None, [*source.scaling_labels(), source.heading]))
     across, aspect = (3, 0.75) if source.style.wide else (1, 0.42)

@@ -25,12 +25,12 @@ _BANDS = 7
 
 def _maps(source: Source) -> Iterator[Source]:
     """A source for each map. Scalings share a map if their λ_n grows at the same rate."""
-    for case in source.cases():
-        signs = case["se_map"]["sign"].unique()  # a symmetric X has only 1
-        sign = -1 if case.values("theta")[0] < 0 and -1 in signs else 1
-        for growth in case["se_map"]["lambda_power"].unique():
+    for setup in source.setups():
+        signs = setup["se_map"]["sign"].unique()  # a symmetric X has only 1
+        sign = -1 if setup.values("theta")[0] < 0 and -1 in signs else 1
+        for growth in setup["se_map"]["lambda_power"].unique():
             names = [name for name, s in source.scalings.items() if s.lambda_power == growth]
-            yield case.among("scaling", names).only(lambda_power=growth, sign=sign)
+            yield setup.among("scaling", names).only(lambda_power=growth, sign=sign)
 
 
 @paged(_maps, intercept_rule="exact")

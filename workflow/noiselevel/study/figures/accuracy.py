@@ -12,7 +12,6 @@ import pandas as pd
 
 from noiselevel.estimators.registry import estimator_label
 from noiselevel.metrics.intervals import wilson_interval
-from noiselevel.report.looks import estimator_looks
 from noiselevel.report.plots.axes import Scale, finite, linear_scale, log_scale
 from noiselevel.report.plots.files import Drawing
 from noiselevel.report.plots.layout import Layout
@@ -39,15 +38,15 @@ def _row_column(source: Source) -> str:
 def _stacked(source: Source) -> Iterator[Source]:
     """Divide the source so that several distributions, or else links, share a page."""
     column = _row_column(source)
-    for case in source.side_by_side(column):
-        has_shares = shares_to_show(case["performance"], ESTIMATE_SHARE)
-        for own in batches(column, _MOST_ROWS_WITH_SHARES if has_shares else _MOST_ROWS)(case):
+    for setup in source.side_by_side(column):
+        has_shares = shares_to_show(setup["performance"], ESTIMATE_SHARE)
+        for own in batches(column, _MOST_ROWS_WITH_SHARES if has_shares else _MOST_ROWS)(setup):
             shown = own.values(column)
-            lone = len(shown) == 1 < len(case.values(column))  # a lone row gets no label
+            lone = len(shown) == 1 < len(setup.values(column))  # a lone row gets no label
             yield own.headed(words.setting_label(column, shown[0])) if lone else own
 
 
-def _error_cases(source: Source) -> Iterator[Source]:
+def _error_setups(source: Source) -> Iterator[Source]:
     """Divide the figure `error` into pages, with one for each distribution if λ grows with n.
 
     The second row of panels then shows λ_n × MSE, and so cannot show another distribution.
@@ -55,9 +54,9 @@ def _error_cases(source: Source) -> Iterator[Source]:
     return source.side_by_side() if _lambda_grows(source) else _stacked(source)
 
 
-@paged(_error_cases, *_ESTIMATOR_BATCHES, intercept_rule="exact")
+@paged(_error_setups, *_ESTIMATOR_BATCHES, intercept_rule="exact")
 def error(source: Source) -> Drawing:
-    table, looks, grows = source["performance"], _looks(source), _lambda_grows(source)
+    table, looks, grows = source["performance"], source.looks, _lambda_grows(source)
     with np.errstate(divide="ignore"):
         errors = RMSE.intervals(table).assign(theory=np.log10(table["asymptotic_se"]))
     measures = [(_error_scale(r"RMSE of $\hat\theta$", errors), errors)]
@@ -110,7 +109,7 @@ def _without_intervals(source: Source) -> list[str]:
     return _lacking(table[resting(table, ESTIMATES) >= 2], "model_se")
 
 
-def _coverage_cases(source: Source) -> Iterator[Source]:
+def _coverage_setups(source: Source) -> Iterator[Source]:
     """Divide the figure `coverage` into pages, without the estimators that have no intervals.
 
     If none has any, all are kept, and the empty panels say so.
@@ -119,9 +118,9 @@ def _coverage_cases(source: Source) -> Iterator[Source]:
     return _stacked(source.among("estimator", kept) if kept else source)
 
 
-@paged(_coverage_cases, *_ESTIMATOR_BATCHES, intercept_rule="exact")
+@paged(_coverage_setups, *_ESTIMATOR_BATCHES, intercept_rule="exact")
 def coverage(source: Source) -> Drawing:
-    table, looks, without = source["performance"], _looks(source), _without_intervals(source)
+    table, looks, without = source["performance"], source.looks, _without_intervals(source)
     low, high = wilson_interval(table["coverage"], resting(table, ESTIMATES))
     marks = table.assign(low=low, value=table["coverage"], high=high, share=table[ESTIMATES])
     y = linear_scale("coverage", table["coverage"], 0.9, 1)
@@ -152,12 +151,6 @@ def _lacking(table: pd.DataFrame, column: str) -> list[str]:
     return counts.index[counts == 0].tolist()
 
 
-def _looks(source: Source) -> dict[str, Look]:
-    """The looks of a page's estimators. An estimator has the same look on every page."""
-    every = estimator_looks(source.study["performance"]["estimator"].unique())
-    return {name: look for name, look in every.items() if name in source.values("estimator")}
-
-
 def _draw(
     source: Source, *measures: tuple[Scale, pd.DataFrame]
 ) -> tuple[Layout, list[tuple[Panel, pd.DataFrame]]]:
@@ -165,7 +158,7 @@ def _draw(
 
     Returns each of the measures' panels with its data.
     """
-    column, looks = _row_column(source), _looks(source)
+    column, looks = _row_column(source), source.looks
     names = source.values(column)
     rows = []
     for name in names:

@@ -42,8 +42,8 @@ _ROUNDING = 1e-9  # a smaller change is rounding error, even where the Monte Car
 
 def _models(source: Source) -> Iterator[Source]:
     n = max(source.values("n"))
-    for case in source.with_intercept_rule("exact").only(n=n).cases():
-        for own in case.each("scaling").values():
+    for setup in source.with_intercept_rule("exact").only(n=n).setups():
+        for own in setup.each("scaling").values():
             yield own.headed(*own.scaling_labels(), f"$n = {words.math_number(n)}$")
 
 

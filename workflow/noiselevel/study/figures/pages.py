@@ -14,11 +14,12 @@ from typing import Any, Self
 
 import pandas as pd
 
+from noiselevel.report.looks import estimator_looks
 from noiselevel.report.plots.axes import Scale, n_scale
 from noiselevel.report.plots.files import Drawing, Page
 from noiselevel.report.plots.layout import Layout
 from noiselevel.report.plots.marks import Panel
-from noiselevel.report.plots.style import Style
+from noiselevel.report.plots.style import Look, Style
 from noiselevel.report.wording import listed
 from noiselevel.study.figures import words
 from noiselevel.study.outputs import Plot
@@ -70,7 +71,13 @@ class Source:
 
         return replace(self, tables={name: narrow(table) for name, table in self.tables.items()})
 
-    def cases(self, *compared: str) -> Iterator[Self]:
+    @property
+    def looks(self) -> dict[str, Look]:
+        """The looks of this page's estimators. An estimator has the same look on every page."""
+        every = estimator_looks(self.study["performance"]["estimator"].unique())
+        return {name: look for name, look in every.items() if name in self.values("estimator")}
+
+    def setups(self, *compared: str) -> Iterator[Self]:
         """Yield a source for each set of scenarios that can share a page.
 
         They differ only in scaling, intercept rule and the columns named in `compared`.
@@ -78,14 +85,14 @@ class Source:
         columns = [name for name in KEY if name not in ("scaling", "calibration", *compared)]
         found = self["population"][columns].drop_duplicates()
         varying = [name for name in columns if found[name].nunique() > 1]
-        for case in found.to_dict("records"):
-            values = {str(name): value for name, value in case.items()}
+        for setup in found.to_dict("records"):
+            values = {str(name): value for name, value in setup.items()}
             yield self.only(**values).headed(*(words.setting_label(c, values[c]) for c in varying))
 
     def side_by_side(self, *compared: str) -> Iterator["Source"]:
-        """Yield the sources of `cases`, split again if their scalings do not fit on a page."""
-        for case in self.cases(*compared):
-            yield from batches("scaling", self.style.across)(case)
+        """Yield the sources of `setups`, split again if their scalings do not fit on a page."""
+        for setup in self.setups(*compared):
+            yield from batches("scaling", self.style.across)(setup)
 
     def scaling_labels(self) -> list[str]:
         return [words.scaling_label(self.scalings[name]) for name in self.values("scaling")]

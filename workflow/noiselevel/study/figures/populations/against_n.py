@@ -18,7 +18,7 @@ from noiselevel.study.figures import estimates, words
 from noiselevel.study.figures.measures import MODEL_SHARE, Measure, shares_to_show
 from noiselevel.study.figures.pages import Source, batches, paged
 from noiselevel.study.figures.populations import panels
-from noiselevel.study.figures.populations.scales import in_decimals, size_axis
+from noiselevel.study.figures.populations.panels import in_decimals, size_axis
 from noiselevel.study.figures.statuses import stacked_bars, status_looks, status_shares
 from noiselevel.study.population_names import sample_size
 from noiselevel.study.tables import MODELS
@@ -80,7 +80,7 @@ def _page(source: Source, measures: Sequence[Measure], opening: str) -> Drawing:
         for panel, own in zip(row, panels.columns(source), strict=True):
             if ideals := _ideals(measure, own["performance"]):
                 panel.ax.axhline(ideals[0], zorder=1.2, **REFERENCE)
-            _draw(panel, measure.intervals(own["performance"]), panels.looks(source))
+            _draw(panel, measure.intervals(own["performance"]), source.looks)
             if not measure.is_share:
                 panels.mark_if_empty(panel, own)
     entries = panels.legend_keys(source)
@@ -104,7 +104,7 @@ def _page(source: Source, measures: Sequence[Measure], opening: str) -> Drawing:
 
 
 def _ideals(measure: Measure, table: pd.DataFrame) -> list[float]:
-    """The measure's values for the true risks of these cases."""
+    """The measure's values for the true risks of these variants."""
     if measure.metric is None:
         return []
     ideal = measure.metric.ideal

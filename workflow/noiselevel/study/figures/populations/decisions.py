@@ -15,7 +15,7 @@ from noiselevel.report.wording import counted, percent
 from noiselevel.study.figures import estimates, words
 from noiselevel.study.figures.pages import Source, batches, paged
 from noiselevel.study.figures.populations import panels
-from noiselevel.study.figures.populations.scales import in_decimals
+from noiselevel.study.figures.populations.panels import in_decimals
 from noiselevel.study.population_names import sample_size
 from noiselevel.study.tables import MODELS, resting
 
@@ -83,19 +83,19 @@ def _size_label(n: int) -> str:
     return f"$n = {n:,}$".replace(",", "{,}") if n < 10**7 else f"$n = {words.math_number(n)}$"
 
 
-def _threshold_axis(case: Source) -> Scale:
-    if case.values("prevalence")[0] >= _RARE:
+def _threshold_axis(variant: Source) -> Scale:
+    if variant.values("prevalence")[0] >= _RARE:
         return Scale("risk threshold", 0, 1)
-    return in_decimals(log_scale("risk threshold", np.log10(case.values("threshold"))))
+    return in_decimals(log_scale("risk threshold", np.log10(variant.values("threshold"))))
 
 
-def _draw(panel: Panel, case: Source, values: pd.Series) -> None:
+def _draw(panel: Panel, variant: Source, values: pd.Series) -> None:
     """Draw each estimator's values against the threshold, with staggered markers."""
-    curves, looks = case["decision_curves"].assign(value=values), panels.looks(case)
-    panels.mark_if_empty(panel, case)
+    curves, looks = variant["decision_curves"].assign(value=values), variant.looks
+    panels.mark_if_empty(panel, variant)
     shares = {}
     for turn, (name, look) in enumerate(looks.items()):
-        fits = select(case["performance"], estimator=name).iloc[0]
+        fits = select(variant["performance"], estimator=name).iloc[0]
         if resting(fits, MODELS) >= 2:
             own = select(curves, estimator=name)
             if fits[MODELS] < estimates.NEARLY_ALL:
