@@ -19,7 +19,7 @@ from real_table_choice import HALVES, write_tables
 from ridge_peer import ridge_gain
 from threadpoolctl import threadpool_limits
 
-from noiselevel.data.findings import sentence
+from noiselevel.data.notices import sentence
 from noiselevel.data.options import Options
 from noiselevel.data.table import Table, build_table
 from noiselevel.errors import Refusal
@@ -27,7 +27,7 @@ from noiselevel.measurement.analysis import analyse
 
 LABELS = Path(__file__).with_name("real_table_labels.csv")
 MARGIN = 0.05  # the peer's gain that we must find, and how far we may fall short of it
-# These findings state a fact or follow from another finding, so there is nothing to judge.
+# These notices state a fact or follow from another notice, so there is nothing to judge.
 FACTS = {
     "case_sensitive_labels",
     "complete_cases",
@@ -58,11 +58,11 @@ def run(folder: Path, file: str, outcome: str, positive: str, with_peer: bool) -
         result = analyse(table)
     except Refusal as error:
         seconds = time.perf_counter() - start
-        return record | {"seconds": seconds, "findings": [("refusal", str(error))]}
+        return record | {"seconds": seconds, "notices": [("refusal", str(error))]}
     record["seconds"] = time.perf_counter() - start
     entropy = result.losses.set_index("loss").loc["cross_entropy"]
     record |= {"verdict": entropy["verdict"], "gain": entropy["gain"], "used": len(table.y)}
-    record["findings"] = [(found.kind, sentence(found)) for found in result.findings]
+    record["notices"] = [(found.kind, sentence(found)) for found in result.notices]
     if with_peer and np.isfinite(record["gain"]):
         record["peer"] = peer_gain(table, folder)
     return record
@@ -89,15 +89,15 @@ def report(half: str, records: list[dict[str, Any]]) -> None:
 
 
 def report_judgements(records: list[dict[str, Any]]) -> None:
-    said = [(r["table"], *found) for r in records for found in r["findings"]]
-    findings = pd.DataFrame(said, columns=["table", "kind", "sentence"])
-    findings = findings[~findings["kind"].isin(FACTS)].merge(pd.read_csv(LABELS), how="left")
-    labels = findings["label"].fillna("unlabelled")
-    counts = pd.crosstab(findings["kind"], labels)
+    said = [(r["table"], *found) for r in records for found in r["notices"]]
+    notices = pd.DataFrame(said, columns=["table", "kind", "sentence"])
+    notices = notices[~notices["kind"].isin(FACTS)].merge(pd.read_csv(LABELS), how="left")
+    labels = notices["label"].fillna("unlabelled")
+    counts = pd.crosstab(notices["kind"], labels)
     counts = counts.reindex(columns=["right", "wrong", "unlabelled"], fill_value=0)
-    show(["Finding", "Right", "Wrong", "Not yet labelled"], counts.itertuples())
-    unlabelled = findings.loc[labels == "unlabelled", ["table", "kind", "sentence"]]
-    show(["Not yet labelled", "Finding", "Sentence"], unlabelled.to_numpy().tolist())
+    show(["Notice", "Right", "Wrong", "Not yet labelled"], counts.itertuples())
+    unlabelled = notices.loc[labels == "unlabelled", ["table", "kind", "sentence"]]
+    show(["Not yet labelled", "Notice", "Sentence"], unlabelled.to_numpy().tolist())
 
 
 def main() -> None:

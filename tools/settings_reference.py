@@ -6,8 +6,7 @@ from typing import Any, get_args
 from pydantic import AfterValidator, BaseModel
 from pydantic.fields import FieldInfo
 
-from noiselevel.assumptions.entry import PopulationEntry
-from noiselevel.assumptions.predictors import StatedPredictor
+from noiselevel.assumptions.entry import PopulationEntry, StatedPredictor
 from noiselevel.inputs.fields import Choices
 from noiselevel.pipeline.settings.entries import Dataset, DistributionEntry, Figures, ScalingEntry
 from noiselevel.pipeline.settings.estimator_entry import EstimatorEntry

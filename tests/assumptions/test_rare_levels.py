@@ -57,7 +57,7 @@ def assert_same(found, expected):
 def test_a_slip_gives_the_population_of_the_table_without_it(truth, column, label, keys):
     found = assumed(with_label(clean(truth), column, label, 4), truth, **keys)
     assert_same(found, assumed(clean(truth), truth, **keys))
-    notes = " ".join(found.findings)
+    notes = " ".join(found.notices)
     assert f"In '{column}', the commonest level takes in 1 level" in notes
     assert "(4 rows in all)" in notes and str(label) not in notes
 
@@ -77,11 +77,11 @@ def test_five_cases_make_a_level_in_any_number_of_rows(truth):
 def test_private_remarks_are_in_no_term_and_no_note(truth, usual, formula):
     frame = clean(truth).assign(comment=["secret one", "secret two", *[usual] * 798])
     found = assumed(frame, truth, formula=formula)
-    assert "secret" not in " ".join([*found.terms, *found.findings])
+    assert "secret" not in " ".join([*found.terms, *found.notices])
     if formula is None:
         assert_same(found, assumed(clean(truth), truth))
-        assert found.findings[1] == "Left out as constant: 'comment'."
-        assert "gaps" not in " ".join(found.findings)
+        assert found.notices[1] == "Left out as constant: 'comment'."
+        assert "gaps" not in " ".join(found.notices)
 
 
 @pytest.mark.parametrize(
@@ -99,7 +99,7 @@ def test_a_level_that_is_named_is_kept_and_others_are_not(keys, term):
     found = assumed(with_label(frame, "ward", 22, 3), **keys)
     (place,) = (j for j, name in enumerate(found.terms, 1) if name.endswith(term))
     assert found.rows.design[place] @ found.rows.share == pytest.approx(3 / 800)
-    assert "slip" not in " ".join([*found.terms, *found.findings])
+    assert "slip" not in " ".join([*found.terms, *found.notices])
 
 
 @pytest.mark.parametrize("keys", [{"test": "dialysis"}, {"predictors": ["dialysis"]}])
@@ -121,7 +121,7 @@ def test_the_notes_quote_no_value_or_label_of_a_single_row():
     private = ["MaLe", "'Aa'", "4321", "-999", "patient0", "patient5"]
     told = measure(frame, "y").summary
     assert [word for word in private if word not in told] == ["4321"]
-    notes = " ".join(assumed(frame, auc=0.7).findings)
+    notes = " ".join(assumed(frame, auc=0.7).notices)
     assert [word for word in private if word in notes.replace("4,321", "4321")] == []
     assert "'age' is far out in 1 row." in notes and "'ward' has an odd value in 1 row" in notes
 

@@ -50,7 +50,7 @@ def test_a_pilot_is_its_fit_scaled_to_the_mean_auc(tmp_path):
     assert pilot.terms == ("age", "ill", "ward[b]", "ward[c]")
     assert pilot.fitted == pytest.approx(expected, rel=1e-6)
     assert (pilot.cases, pilot.events) == (3000, frame.y.sum())
-    assert "'id'" in pilot.findings[0]
+    assert "'id'" in pilot.notices[0]
     held_out = noiselevel.measure(frame, "y").metrics["auc"]
     assert pilot.auc.value == pytest.approx((roc_auc_score(frame.y, fit.predict()) + held_out) / 2)
 
@@ -88,7 +88,7 @@ def test_rows_are_merged_by_their_terms_and_redundant_terms_are_named():
     frame, _ = cohort()
     pilot = assumed(frame, outcome="y", formula="I(1 * (age > 60)) + ill + I(2 * ill)")
     assert len(pilot.terms) == 2 and len(pilot.rows) == 4
-    assert any("redundant" in sentence for sentence in pilot.findings)
+    assert any("redundant" in sentence for sentence in pilot.notices)
 
 
 def test_kept_gaps_are_terms():
@@ -145,7 +145,7 @@ def test_a_separated_pilot_is_fitted_by_flac():
     pilot = assumed(frame, outcome="y")
     flac = noiselevel.fit(frame[["age", "ill", "rare"]], frame.y, "flac")
     assert pilot.fitted[1:] == pytest.approx(flac.coef, rel=1e-5)
-    assert "FLAC" in pilot.findings[-1]
+    assert "FLAC" in pilot.notices[-1]
 
 
 @pytest.mark.parametrize("n", [40, 1000])
@@ -156,7 +156,7 @@ def test_a_pilot_that_has_not_learned_needs_an_auc(n):
         assumed(frame, outcome="y")
     pilot = assumed(frame, outcome="y", auc=0.7)
     assert pilot.population(Targets(auc=0.7)).auc == pytest.approx(0.7)
-    assert "chance" in pilot.findings[-1]
+    assert "chance" in pilot.notices[-1]
     pilot = assumed(frame, needs_learned=False, outcome="y", test="ill")
     assert pilot.auc.low == 0.5
     assert pilot.population(Targets(effect=0.4)).coefficients[2] == 0.4
@@ -180,7 +180,7 @@ def test_columns_that_give_the_outcome_away_together_are_refused():
 def test_a_guess_at_groups_is_a_note_and_its_noise_is_not_learned():
     pilot = assumed(firms(), needs_learned=False, outcome="y", auc=0.7)
     assert pilot.verdict != "learned"
-    assert "same 'size' share their outcomes. If that column marks" in " ".join(pilot.findings)
+    assert "same 'size' share their outcomes. If that column marks" in " ".join(pilot.notices)
     assert pilot.rate == assumed(firms(), False, outcome="y", auc=0.7, independent=True).rate
 
 
@@ -213,7 +213,7 @@ def test_rows_of_risks_are_merged_only_if_their_risks_are_equal_too():
     assert table.rows.design[1].tolist() == [0, 0, 1]
     assert table.rows.share == pytest.approx([0.5, 0.3, 0.2])
     assert table.rows.logit == pytest.approx(logit([0.1, 0.3, 1e-12]))
-    assert "1 in 'p'" in table.findings[0]
+    assert "1 in 'p'" in table.notices[0]
 
 
 @pytest.mark.parametrize(

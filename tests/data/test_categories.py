@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from noiselevel.data.findings import sentence
 from noiselevel.data.limits import TableError
+from noiselevel.data.notices import sentence
 from noiselevel.data.options import Options
 from noiselevel.data.preparation.selection import select_columns
 from noiselevel.data.reading.columns import cleaned, interpret

@@ -155,5 +155,5 @@ def test_independent_trials_stay_so_when_overdispersed():
     events = np.random.default_rng(0).integers(5, 90, 40)
     frame = pd.DataFrame({"dose": np.arange(40), "n": 500, "y": events})
     grouped, told = (measure(frame, "y", trials="n", independent=flag) for flag in (False, True))
-    assert [found.kind for found in grouped.findings].count("overdispersion") == 1
-    assert "overdispersion" not in [found.kind for found in told.findings]
+    assert [found.kind for found in grouped.notices].count("overdispersion") == 1
+    assert "overdispersion" not in [found.kind for found in told.notices]

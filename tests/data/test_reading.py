@@ -17,8 +17,8 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 
-from noiselevel.data.findings import sentence
 from noiselevel.data.limits import TableError
+from noiselevel.data.notices import sentence
 from noiselevel.data.options import Options
 from noiselevel.data.preparation.selection import select_columns
 from noiselevel.data.reading import delimited, table_file, workbooks

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from noiselevel.data.design import build_design
-from noiselevel.data.findings import Finding, sentence
+from noiselevel.data.notices import Notice, sentence
 from noiselevel.data.options import Options
 from noiselevel.data.table import build_table
 from noiselevel.data.terms import INTERCEPT, Term, short_term_names
@@ -51,9 +51,9 @@ def test_a_file_and_a_frame_give_the_same_points(file):
         assert all(map(np.array_equal, design.points, from_frame.points))
 
 
-def test_preparation_returns_its_findings_as_data():
-    (found,) = build_table(FRAME, OPTIONS).findings
-    assert found == Finding("constant", ["year"])
+def test_preparation_returns_its_notices_as_data():
+    (found,) = build_table(FRAME, OPTIONS).notices
+    assert found == Notice("constant", ["year"])
     assert sentence(found) == "Left out as constant: 'year'."
 
 

@@ -6,8 +6,8 @@ import pyreadstat
 import pytest
 
 from noiselevel.assumptions.table_rows import sentences
-from noiselevel.data.findings import sentence
 from noiselevel.data.limits import TableError
+from noiselevel.data.notices import sentence
 from noiselevel.data.options import Options
 from noiselevel.data.preparation.selection import select_columns
 from noiselevel.data.reading.columns import cleaned

@@ -15,7 +15,7 @@ from noiselevel.data.design import build_design
 from noiselevel.data.options import Options
 from noiselevel.data.table import build_table
 from noiselevel.errors import SettingsError
-from noiselevel.measurement.inference.folds import assign_folds
+from noiselevel.measurement.inference.cross_validation import assign_folds
 from noiselevel.pipeline.settings.schema import load
 from tables import assert_same, entropy, of, simulated, words
 

@@ -7,7 +7,7 @@ from scipy.special import expit
 from sklearn.metrics import average_precision_score, brier_score_loss, roc_auc_score
 
 from noiselevel import measure
-from noiselevel.data.findings import WORDING, Finding
+from noiselevel.data.notices import WORDING, Notice
 from noiselevel.measurement.checks import CHECKS, check
 from noiselevel.metrics.definitions import METRICS, Metric
 from tables import simulated, words
@@ -74,7 +74,7 @@ def test_a_new_check_is_worded_and_may_rule_out_no_gain(rules_out, verdict, requ
     @check(negative="{column} is negative in {count} rows.")
     def negative(table, main):
         column = table.columns[0]
-        yield Finding("negative", [column.name], {"count": sum(column < 0)}, (), rules_out)
+        yield Notice("negative", [column.name], {"count": sum(column < 0)}, (), rules_out)
 
     request.addfinalizer(lambda: (CHECKS.remove(negative), WORDING.pop("negative")))
     result = measure(FRAME.assign(y=np.arange(2000) % 4 == 0), "y")

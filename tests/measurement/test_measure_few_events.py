@@ -17,8 +17,7 @@ from noiselevel.data.design import build_design
 from noiselevel.data.options import Options
 from noiselevel.data.table import build_table
 from noiselevel.measurement.inference.assessment import assess
-from noiselevel.measurement.inference.cross_validation import validate_ridge
-from noiselevel.measurement.inference.folds import assign_folds
+from noiselevel.measurement.inference.cross_validation import assign_folds, validate_ridge
 from noiselevel.measurement.inference.shrinkage import fit_ridge, tune_ridge
 from noiselevel.numerics.points import Points
 from tables import entropy, simulated, words

@@ -139,6 +139,6 @@ def test_the_figure_explains_certain_predictions(values, marked):
 
 def test_equal_scores_are_copies_only_if_their_outcomes_agree():
     leaves = FRAME.groupby(pd.qcut(FRAME["a"], 60))["true"].transform("mean")
-    assert not measure(FRAME.assign(tree=leaves), "y", predictions="tree").findings
+    assert not measure(FRAME.assign(tree=leaves), "y", predictions="tree").notices
     once, twice = (measure(pd.concat([FRAME] * k), "y", predictions="true") for k in (1, 2))
     assert twice.predictions["gain_low"][0] == pytest.approx(once.predictions["gain_low"][0], 0.01)

@@ -15,7 +15,7 @@ from tables import clinic, entropy, flagged, of, simulated, words
 def test_columns_that_give_the_outcome_away_together_are_named(seed):
     result = measure(flagged(seed=seed), "y")
     assert words(result).startswith("Verdict: learned, but perhaps from a leak.")
-    (found,) = (found for found in result.findings if found.kind.startswith("giveaway"))
+    (found,) = (found for found in result.notices if found.kind.startswith("giveaway"))
     assert sorted(found.columns) == ["flag0", "flag1", "flag2", "flag3"]
     assert "the other odds ratios mean little" in words(result)
     assert "leak" not in measure(flagged(seed=seed), "y", exclude=found.columns).summary

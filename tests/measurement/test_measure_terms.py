@@ -78,7 +78,7 @@ def test_codes_that_were_fitted_as_a_number_are_named(codes):
     frame = pd.DataFrame({"ward": ward + 1, "y": RNG.random(4000) < expit(2 * effect - 3)})
     result, told = measure(frame, "y"), entropy(measure(frame, "y", categorical="ward"))
     assert entropy(result)["verdict"] == "inconclusive"
-    (found,) = result.findings
+    (found,) = result.notices
     assert (found.kind, found.columns) == ("category", ["ward"])
     assert found.details["gain"].value == pytest.approx(told["gain"], abs=0.002)
 
@@ -86,7 +86,7 @@ def test_codes_that_were_fitted_as_a_number_are_named(codes):
 def test_a_count_with_a_straight_effect_is_left_alone():
     frame = pd.DataFrame({"visits": np.arange(4000) % 8})
     frame["y"] = RNG.random(4000) < expit(0.4 * frame["visits"] - 4)
-    assert not measure(frame, "y").findings
+    assert not measure(frame, "y").notices
 
 
 def test_the_rare_levels_of_a_long_tail_are_pooled():

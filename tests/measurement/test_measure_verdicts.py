@@ -12,7 +12,7 @@ from scipy.stats import fisher_exact
 from sklearn.metrics import log_loss, roc_auc_score
 
 from noiselevel import measure
-from noiselevel.data.findings import sentence
+from noiselevel.data.notices import sentence
 from noiselevel.data.options import Options
 from noiselevel.data.table import build_table
 from noiselevel.measurement.inference.outliers import find_codes
@@ -31,7 +31,7 @@ def prepared(frame, **options):
 
 
 def notes_of(table):
-    return [sentence(found) for found in table.findings]
+    return [sentence(found) for found in table.notices]
 
 
 def test_a_gain_whose_interval_includes_zero_can_be_learned():
@@ -103,7 +103,7 @@ def test_copies_are_not_put_down_to_one_column(seed, events_only):
         subjects.iloc[2 * column, column] = subjects.iloc[2 * column + 1, column]
     table = prepared(pd.concat([subjects, *[subjects[:25] if events_only else subjects] * 3]))
     assert table.group.max() + 1 == len(subjects)
-    assert table.findings[0].kind == "copies"
+    assert table.notices[0].kind == "copies"
 
 
 def coarse_tables():

@@ -8,8 +8,8 @@ import pandas as pd
 
 from noiselevel.data.column import Column, is_category
 from noiselevel.data.encoder import Encoder, learn_encoder
-from noiselevel.data.findings import Finding, sentence
 from noiselevel.data.limits import TableError
+from noiselevel.data.notices import Notice, sentence
 from noiselevel.data.reading.categories import FEW, StrayValue, are_padded_codes
 from noiselevel.data.reading.columns import cleaned, interpret
 from noiselevel.data.reading.header import column_names, only_place, places_of, with_index_columns
@@ -78,11 +78,11 @@ def learn_terms(
     chosen = (frame.iloc[:, place].rename(names[place]) for place in places)
     given = [cleaned(_with_codes_as_levels(column), _NO_MARKERS) for column in chosen]
     try:
-        typed, findings = interpret(given, ",")
+        typed, notices = interpret(given, ",")
     except StrayValue as stray:
         advice = ". If these are labels, give the column the dtype category"
         raise TableError(f"{stray}{advice if stray.may_be_category else ''}") from None
-    columns, variables = as_variables(typed, findings)
+    columns, variables = as_variables(typed, notices)
     for column, variable in zip(columns, variables.values(), strict=True):
         unusable = column.isna() if is_category(column) else ~np.isfinite(column)
         if unusable.any():
@@ -101,7 +101,7 @@ def learn_terms(
         outcome=outcome,
         header=header,
     )
-    return encoder, X, [*map(sentence, findings)]
+    return encoder, X, [*map(sentence, notices)]
 
 
 def _with_codes_as_levels(column: Column) -> Column:
@@ -129,7 +129,7 @@ def note_on_redundant(encoder: Encoder, kept: Mask) -> str | None:
     remaining = {term.variable for term in compress(encoder.terms, kept)}
     if not left_out or any(term.variable not in remaining for term in left_out):
         return None
-    return sentence(Finding("redundant", [term.name for term in left_out]))
+    return sentence(Notice("redundant", [term.name for term in left_out]))
 
 
 def encode(X: Any, encoder: Encoder | None, names: list[str]) -> Floats:

@@ -19,7 +19,7 @@ from noiselevel.report.wording import counted, quoted_list
 class Assumption(ABC):
     terms: tuple[str, ...]
     tested: int  # the position of the term that `test` names
-    findings: Sequence[str]  # sentences on what was noticed in a table, or done to it
+    notices: Sequence[str]  # sentences on what was noticed in a table, or done to it
 
     def __post_init__(self) -> None:
         for term, count in Counter(self.terms).items():

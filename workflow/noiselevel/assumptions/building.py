@@ -1,17 +1,23 @@
-"""Read an entry's file, and choose among the kinds of population."""
+"""Read an entry: a stated population's predictors, or else its table, as a pilot or as risks."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from noiselevel.assumptions.assumption import Assumption
-from noiselevel.assumptions.entry import PopulationEntry, read_entry
-from noiselevel.assumptions.stated import read_stated
+from noiselevel.assumptions.assumption import Assumption, tested_place
+from noiselevel.assumptions.entry import PopulationEntry, StatedPredictor, read_entry
 from noiselevel.errors import Refusal
 from noiselevel.inputs.pandas_objects import is_frame
+from noiselevel.numerics.arrays import Floats
+from noiselevel.populations.distribution_text import read_distribution
+from noiselevel.populations.weighted_rows.construction import from_copula
+from noiselevel.populations.weighted_rows.copula import Copula, Marginal, category, marginal
+from noiselevel.populations.weighted_rows.population import RowPopulation
+from noiselevel.populations.weighted_rows.targets import Targets
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,8 +40,7 @@ def assume(
         return read_stated(entry.with_file(folder))
     # These bring in pandas, which a stated population does without.
     from noiselevel.assumptions.pilot import read_pilot
-    from noiselevel.assumptions.table_rows import without_rare_levels
-    from noiselevel.assumptions.true_risks import read_risks
+    from noiselevel.assumptions.table_rows import read_risks, without_rare_levels
     from noiselevel.data.table import build_table
 
     table = build_table(folder / str(entry.file) if frame is None else frame, entry.options)
@@ -65,3 +70,51 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return list(map(_plain, value))
     return np.asarray(value).tolist() if hasattr(value, "__array__") else value
+
+
+@dataclass(frozen=True, eq=False)
+class Stated(Assumption):
+    entry: PopulationEntry  # whose prevalence and AUC apply where the targets have none
+    copula: Copula
+    slopes: Floats
+
+    @property
+    def origin(self) -> str:
+        return "with the stated distributions and effects"
+
+    def population(self, targets: Targets) -> RowPopulation:
+        prevalence = targets.prevalence or _only("prevalence", self.entry.prevalence)
+        auc = targets.auc or _only("auc", self.entry.auc)
+        targets = targets._replace(prevalence=prevalence, auc=auc)
+        return from_copula(self.terms, self.copula, self.slopes, self.tested, targets)
+
+
+def read_stated(entry: PopulationEntry) -> Stated:
+    """Build the Assumption for stated predictors. The entry has been through `with_file`."""
+    predictors = entry.predictors
+    if isinstance(predictors, int):  # any common odds ratio will do, since the AUC rescales it
+        predictors = [StatedPredictor(name=f"x{j + 1}", odds_ratio=2) for j in range(predictors)]
+    effects = {term: effect for own in predictors for term, effect in own.effects.items()}
+    terms, slopes = tuple(effects), np.array(list(effects.values()))
+    tested = tested_place(terms, entry.test)
+    correlation = np.array(0.0 if entry.correlation is None else entry.correlation)
+    copula = Copula.correlated(list(map(_marginal, predictors)), correlation)
+    return Stated(terms, tested, (), entry, copula, slopes)
+
+
+def _marginal(predictor: StatedPredictor) -> Marginal:
+    if predictor.shares:
+        return category(list(predictor.shares.values()))
+    try:
+        found = marginal(read_distribution(predictor.distribution or "normal"))
+    except ValueError as error:
+        raise Refusal(f"in the predictor {predictor.name!r}, {error}") from None
+    if not np.ptp(found.values):
+        raise Refusal(f"the predictor {predictor.name!r} has one value only")
+    return found
+
+
+def _only(key: str, values: list[float] | None) -> float | None:
+    if values and values[1:]:
+        raise Refusal(f"{key} is {values}, which makes several populations; choose one")
+    return values[0] if values else None

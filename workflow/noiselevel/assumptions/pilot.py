@@ -21,7 +21,7 @@ from noiselevel.assumptions.table_rows import (
 )
 from noiselevel.data.cases import Cases
 from noiselevel.data.design import build_design
-from noiselevel.data.findings import sentence
+from noiselevel.data.notices import sentence
 from noiselevel.data.table import Table
 from noiselevel.data.terms import lower_order_terms
 from noiselevel.errors import Refusal
@@ -107,10 +107,10 @@ def read_pilot(table: Table, test: str | None, needs_learned: bool) -> Pilot:
             f"{option('auc')} that you expect of a true model"
         )
     checked = (found for check in CHECKS if check is not giveaways for found in check(table, main))
-    findings = sentences([*table.findings, *design.findings, *checked])
+    notices = sentences([*table.notices, *design.notices, *checked])
     fit = _fit(main)
     auc, verdict = _mean_auc(main, fit), main.verdict
-    findings += _about_the_fit(fit, verdict) + about_higher_order(terms[1:], tested)
+    notices += _about_the_fit(fit, verdict) + about_higher_order(terms[1:], tested)
     fitted = design.to_units @ fit.beta
     del design, main, fit
     values, by_class, _ = distinct_rows(table, terms)
@@ -120,7 +120,7 @@ def read_pilot(table: Table, test: str | None, needs_learned: bool) -> Pilot:
     return Pilot(
         names,
         tested,
-        findings,
+        notices,
         auc,
         rate,
         cases,
@@ -136,7 +136,7 @@ def read_pilot(table: Table, test: str | None, needs_learned: bool) -> Pilot:
 def _refuse_groups(table: Table) -> None:
     if table.group is None:
         return
-    signs = [sentence(found) for found in table.findings if found.kind in _SIGNS_OF_GROUPS]
+    signs = [sentence(found) for found in table.notices if found.kind in _SIGNS_OF_GROUPS]
     cause = " ".join(signs) or "They vary more than independent trials would."
     raise Refusal(
         f"the pilot's rows seem to depend on each other. {cause} A population's samples are of "

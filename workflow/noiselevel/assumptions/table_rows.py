@@ -1,20 +1,21 @@
-"""The terms, the distinct rows and the notes of a pilot table or a table of true risks.
+"""The terms, distinct rows and notes of a pilot table, and the population of a table of risks.
 
-Terms and notes go into results that are meant to be shared, so neither may tell a row's values.
+True risks need not follow a logistic model.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from noiselevel.assumptions.assumption import Assumption, tested_place
 from noiselevel.data.cases import dense_ranks, one_of_each, totals
 from noiselevel.data.column import Column, is_category
-from noiselevel.data.design import Design, design_matrix
-from noiselevel.data.findings import Finding, sentence
+from noiselevel.data.design import Design, build_design, design_matrix
 from noiselevel.data.limits import TableError, check_size
+from noiselevel.data.notices import Notice, sentence
 from noiselevel.data.preparation.missing_values import kept_gaps
 from noiselevel.data.preparation.rare_levels import (
     FEWEST_IN_POPULATION,
@@ -27,7 +28,13 @@ from noiselevel.inputs.option_names import option
 from noiselevel.limits import MAX_POPULATION_TERMS
 from noiselevel.measurement.inference.outliers import Suspect
 from noiselevel.numerics.arrays import Floats, Index
+from noiselevel.populations.weighted_rows.construction import from_risks
+from noiselevel.populations.weighted_rows.population import RowPopulation
+from noiselevel.populations.weighted_rows.rows import Rows
+from noiselevel.populations.weighted_rows.targets import Targets
 from noiselevel.report.wording import counted, quoted, quoted_list
+
+_DECIMALS = 12  # of a logit; multiplying equal risks by different counts disturbs later ones
 
 
 def without_rare_levels(table: Table, test: str | None) -> Table:
@@ -48,23 +55,23 @@ def without_rare_levels(table: Table, test: str | None) -> Table:
         endings = (f"[{coding}{label}]".casefold() for coding in ("", "T."))
         return level in named[name] or (name.casefold() in test and any(e in test for e in endings))
 
-    kept, findings = [], []
+    kept, notices = [], []
     for name, column in columns.items():
-        found: list[Finding] = []
+        found: list[Notice] = []
         if name in named and not _is_grid(table, column):
             column, found = join_rare_levels(column, table.count, partial(is_named, name))
-        findings += found
+        notices += found
         # A formula needs its columns, and its design leaves out the terms that are constant.
         if not found or formula is not None or column.nunique() > 1:
             kept.append(column)
         elif name.casefold() == test or (not kept and name == [*columns][-1]):
             raise TableError(f"{name!r} is left with one level. {sentence(found[0])}")
         else:
-            findings.append(Finding("constant", [name]))
-    if not findings:
+            notices.append(Notice("constant", [name]))
+    if not notices:
         return replace(table, columns=kept)
-    earlier = [found for found in table.findings if found.kind != "kept_gaps"]
-    return replace(table.with_columns(kept), findings=[*earlier, *findings, *kept_gaps(kept)])
+    earlier = [found for found in table.notices if found.kind != "kept_gaps"]
+    return replace(table.with_columns(kept), notices=[*earlier, *notices, *kept_gaps(kept)])
 
 
 def _is_grid(table: Table, column: Column) -> bool:
@@ -80,10 +87,10 @@ def term_names(design: Design) -> tuple[str, ...]:
     return names
 
 
-def sentences(findings: Iterable[Finding]) -> list[str]:
-    """Word a table's findings, and say what its gaps mean for the samples that are drawn."""
+def sentences(notices: Iterable[Notice]) -> list[str]:
+    """Word a table's notices, and say what its gaps mean for the samples that are drawn."""
     said = []
-    for found in findings:
+    for found in notices:
         if found.kind == "kept_gaps":
             said.append(
                 f"Samples have the table's gaps in {quoted_list(found.columns, 6)}, and every fit "
@@ -159,3 +166,40 @@ def distinct_rows(
     mass = table.count * (table.weight / table.weight.max())
     by_class = np.array([totals(place, mass * side) for side in (table.y, ~table.y)])
     return design, by_class / by_class.sum(), rows
+
+
+@dataclass(frozen=True, eq=False)
+class TrueRisks(Assumption):
+    rows: Rows
+    lower_order: list[int]  # the places of the terms that the tested one builds on
+
+    @property
+    def origin(self) -> str:
+        return (
+            "from the rows of the table, with its risks as the truth and their best logistic fit "
+            "as the ideal model"
+        )
+
+    def population(self, targets: Targets) -> RowPopulation:
+        return from_risks(self.terms, self.rows, self.tested, targets, self.lower_order)
+
+
+def read_risks(table: Table, test: str | None) -> TrueRisks:
+    """Build the Assumption for a table whose rows come with their true risks.
+
+    Rows with equal terms and different risks stay apart, as if a predictor were unmeasured.
+    """
+    design = build_design(table)
+    names, terms, notices = term_names(design), design.terms, [*table.notices, *design.notices]
+    del design
+    events, others = (
+        totals(table.source, table.count * side)[table.source] for side in (table.y, ~table.y)
+    )
+    logit = np.log(events / others)
+    values, by_class, rows = distinct_rows(table, terms, logit.round(_DECIMALS))
+    tested = tested_place(names, test)
+    said = sentences(notices) + about_higher_order(terms[1:], tested)
+    lower_order = lower_order_terms(terms[1:], tested)
+    return TrueRisks(
+        names, tested, said, Rows(values, by_class.sum(axis=0), logit[rows]), lower_order
+    )

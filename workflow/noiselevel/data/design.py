@@ -7,8 +7,8 @@ import numpy as np
 
 from noiselevel.data.cases import Cases, one_of_each
 from noiselevel.data.encoder import Encoder, learn_encoder
-from noiselevel.data.findings import Finding
 from noiselevel.data.limits import TableError
+from noiselevel.data.notices import Notice
 from noiselevel.data.table import Table
 from noiselevel.data.terms import INTERCEPT, Gap, Term
 from noiselevel.numerics.arrays import Floats, Index, Mask
@@ -38,10 +38,10 @@ class Design:
         return list(compress(self.encoder.terms, ~self.kept[1:]))
 
     @property
-    def findings(self) -> list[Finding]:
-        """A finding that names the redundant terms, if any, except indicators of missing values."""
+    def notices(self) -> list[Notice]:
+        """A notice that names the redundant terms, if any, except indicators of missing values."""
         names = [term.name for term in self.redundant if not isinstance(term, Gap)]
-        return [Finding("redundant", names)] if names else []
+        return [Notice("redundant", names)] if names else []
 
     @property
     def events(self) -> int:

@@ -10,8 +10,8 @@ import pandas as pd
 
 from noiselevel.data.cases import Cases, dense_ranks, one_of_each, totals
 from noiselevel.data.column import Column, as_floats, refuse_values, require_numbers
-from noiselevel.data.findings import Finding, sentence
 from noiselevel.data.limits import TableError
+from noiselevel.data.notices import Notice, sentence
 from noiselevel.data.options import Options
 from noiselevel.data.preparation.grouping import Rows, find_groups
 from noiselevel.data.preparation.missing_values import filled, kept_gaps, usable_cases
@@ -44,7 +44,7 @@ class Table:
     weight: Floats  # as given
     variables: dict[str, Variable]  # how each column was read, by its name
     index: "pd.Index[Any]"  # of the user's table, with the rows that were dropped
-    findings: list[Finding]  # what preparation noticed or did
+    notices: list[Notice]  # what preparation noticed or did
     group: Index | None = None  # a number shared by rows that may depend on each other
     later: Mask | None = None  # the rows that are held out by time
     header: Sequence[str] = ()  # the names of all the user's columns
@@ -96,25 +96,25 @@ def build_table(source: pd.DataFrame | Path | str, options: Options) -> Table:
     """Prepare a DataFrame or a file. A table that cannot be used raises a TableError."""
     if not isinstance(source, pd.DataFrame):
         source = read_table(Path(source), options.outcome, options.no_header)
-    chosen, findings = select_columns(source, options)
+    chosen, notices = select_columns(source, options)
     index, header, variables = source.index, column_names(source), chosen.variables
     del source
     _check_values(chosen)
     if options.outcome_is_risk:
         _check_risks(chosen.outcome)
     rows, y, count, found = usable_cases(chosen, options)
-    findings += found
+    notices += found
     columns, roles = [column.iloc[rows] for column in chosen.columns], chosen.roles
     if options.formula is None and options.predictions is None:
         columns, found = without_constants(columns)
-        findings += found
+        notices += found
     if not columns:
         cause = f"there is no predictor beside the outcome {chosen.outcome.name!r}."
-        raise TableError(" ".join([cause, *map(sentence, findings)]))
+        raise TableError(" ".join([cause, *map(sentence, notices)]))
 
     if empty := [column.name for column in columns if column.isna().all()]:
         raise TableError(f"column {empty[0]!r} has no value in any row that can be used")
-    findings += kept_gaps(columns)
+    notices += kept_gaps(columns)
 
     keys = _sort_keys(columns, y, count)
     pattern = dense_ranks(*map(as_floats, keys))
@@ -124,16 +124,16 @@ def build_table(source: pd.DataFrame | Path | str, options: Options) -> Table:
         refuse_interpolation(values, pattern, y)
     rarer = y if y.mean() <= 0.5 else ~y
     group, guess, found = find_groups(chosen, Rows(rows, keys, values, pattern, rarer), options)
-    findings += found
+    notices += found
     if options.predictions is None:
         columns, rare, found = pool_rare_levels(columns, count)
         variables = {name: replace(v, pooled=rare.get(name, ())) for name, v in variables.items()}
-        findings += found
+        notices += found
     weight = roles["weights"].to_numpy()[rows] if "weights" in roles else np.ones(len(rows))
     later = last_quarter(roles["time"].iloc[rows], count) if "time" in roles else None
     name, per_row = str(chosen.outcome.name), (rows, pattern, y, count, weight)
     return Table(
-        options, name, columns, *per_row, variables, index, findings, group, later, header, guess
+        options, name, columns, *per_row, variables, index, notices, group, later, header, guess
     )
 
 

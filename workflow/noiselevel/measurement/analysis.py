@@ -3,12 +3,11 @@
 from noiselevel.data.design import build_design
 from noiselevel.data.table import Table
 from noiselevel.measurement.checks import CHECKS
-from noiselevel.measurement.inference.assessment import assess
-from noiselevel.measurement.inference.complete_cases import effects_despite_gaps
+from noiselevel.measurement.inference.assessment import assess, loss_table
 from noiselevel.measurement.inference.cross_validation import Progress, no_progress
 from noiselevel.measurement.inference.dispersion import allow_for_dispersion
+from noiselevel.measurement.inference.effects import effects_despite_gaps
 from noiselevel.measurement.inference.fits import fit_likelihood
-from noiselevel.measurement.inference.loss_table import loss_table
 from noiselevel.measurement.inference.prediction_model import held_out_risks, prediction_model
 from noiselevel.measurement.inference.predictions import judge
 from noiselevel.measurement.inference.scoring import calibration_table
@@ -27,7 +26,7 @@ def analyse(table: Table, progress: Progress = no_progress) -> Measurement:
         judged.calibration,
         predictions=judged.predictions,
         comparisons=judged.comparisons,
-        findings=table.findings,
+        notices=table.notices,
         thresholds=judged.thresholds,
         judged_points=judged.points,
         outcome=table.outcome,
@@ -44,8 +43,8 @@ def _fit(table: Table, progress: Progress) -> Measurement:
     losses = loss_table(main, likelihood)
 
     progress("Checking the fit")
-    findings = [found for check in CHECKS for found in check(table, main)]
-    if any(found.rules_out_no_gain for found in (*table.findings, *findings)):
+    notices = [found for check in CHECKS for found in check(table, main)]
+    if any(found.rules_out_no_gain for found in (*table.notices, *notices)):
         losses["verdict"] = losses["verdict"].replace("no_gain", "inconclusive")
 
     effects, basis = effects_despite_gaps(table, main.design, likelihood, progress)
@@ -55,12 +54,12 @@ def _fit(table: Table, progress: Progress) -> Measurement:
         cases, logit = effects.design.cases, effects.design.logit(effects.fitted.beta)
     thresholds = threshold_table(cases, logit if main.held_out else None, table.options.thresholds)
     return Measurement(
-        summary.write(table, main, findings, losses, effects, basis, thresholds),
+        summary.write(table, main, notices, losses, effects, basis, thresholds),
         calibration_table(cases, logit),
         losses,
         effects.coefficients,
         effects.precision,
-        findings=[*table.findings, *main.design.findings, *findings, *basis],
+        notices=[*table.notices, *main.design.notices, *notices, *basis],
         thresholds=thresholds,
         terms=effects.design.terms,
         spreads=effects.design.spreads,

@@ -1,8 +1,8 @@
 """Checks for what a model that is linear in the logit, and judged on random folds, may miss.
 
-A check is a function from a table and its assessment to findings. `@check` adds the function to
-`CHECKS`, and takes the wording of each kind of finding that it yields. A check changes nothing,
-and the summary shows its findings below the verdict.
+A check is a function from a table and its assessment to notices. `@check` adds the function to
+`CHECKS`, and takes the wording of each kind of notice that it yields. A check changes nothing,
+and the summary shows its notices below the verdict.
 """
 
 from collections.abc import Callable, Iterator
@@ -12,8 +12,8 @@ import numpy as np
 
 from noiselevel.data.cases import one_of_each
 from noiselevel.data.design import build_design
-from noiselevel.data.findings import WORDING, Finding, Wording
 from noiselevel.data.limits import TableError
+from noiselevel.data.notices import WORDING, Notice, Wording
 from noiselevel.data.table import Table, last_quarter
 from noiselevel.inputs.option_names import option
 from noiselevel.measurement.inference.assessment import SMALL_GAIN, Assessment, assess
@@ -29,7 +29,7 @@ from noiselevel.report.wording import (
     significant,
 )
 
-Check = Callable[[Table, Assessment], Iterator[Finding]]
+Check = Callable[[Table, Assessment], Iterator[Notice]]
 CHECKS: list[Check] = []
 
 _FEWEST_TO_TELL = 5  # cases of the rarer class, which chance all but never ranks so well
@@ -44,7 +44,7 @@ def check(**wordings: Wording) -> Callable[[Check], Check]:
     return register
 
 
-def _giveaway(found: Finding) -> str:
+def _giveaway(found: Notice) -> str:
     names, cause = in_full(found.columns), "an identifier, a count or known only after the event"
     if found.kind == "giveaway_gaps":
         names, cause = f"the gaps in {names}", "filled in or left empty because of the event"
@@ -57,7 +57,7 @@ def _giveaway(found: Finding) -> str:
 
 
 @check(giveaway=_giveaway, giveaway_gaps=_giveaway, giveaway_together=_giveaway)
-def giveaways(table: Table, main: Assessment) -> Iterator[Finding]:
+def giveaways(table: Table, main: Assessment) -> Iterator[Notice]:
     """Find the columns that tell the outcome alone, or else those that tell it together."""
     if main.design.events < _FEWEST_TO_TELL:
         return
@@ -72,7 +72,7 @@ def giveaways(table: Table, main: Assessment) -> Iterator[Finding]:
         telling["giveaway_together"] = tell_together(main)
     for kind, names in telling.items():
         if names:
-            yield Finding(kind, [table.dates.get(name, name) for name in names])
+            yield Notice(kind, [table.dates.get(name, name) for name in names])
 
 
 def _suspect(suspect: Suspect, dates: dict[str, str]) -> str:
@@ -100,7 +100,7 @@ def _suspect(suspect: Suspect, dates: dict[str, str]) -> str:
     )
 
 
-def _outliers(found: Finding) -> str:
+def _outliers(found: Notice) -> str:
     suspects, dates, rows = found.details["suspects"], found.details["dates"], len(found.rows)
     words = []
     for suspect in suspects[:3]:
@@ -119,7 +119,7 @@ def _outliers(found: Finding) -> str:
     return " ".join(words)
 
 
-def _better_form(found: Finding) -> str:
+def _better_form(found: Notice) -> str:
     column, gain = repr(found.columns[0]), gain_with_interval(*found.details["gain"])
     without = " without them" if found.details["without_outliers"] else ""
     if found.kind == "curve":
@@ -131,13 +131,13 @@ def _better_form(found: Finding) -> str:
 
 
 @check(outliers=_outliers, curve=_better_form, category=_better_form)
-def outliers_and_forms(table: Table, main: Assessment) -> Iterator[Finding]:
+def outliers_and_forms(table: Table, main: Assessment) -> Iterator[Notice]:
     """Find outliers, and then curves in the other rows, since outliers would pass for a curve."""
     outliers, without = find_outliers(table, main)
     yield from outliers
     for column, form, gain in find_better_forms(table.columns, without or main):
         details = {"gain": gain, "without_outliers": without is not None}
-        yield Finding(form, [column], details, rules_out_no_gain=True)
+        yield Notice(form, [column], details, rules_out_no_gain=True)
 
 
 @check(
@@ -147,8 +147,8 @@ def outliers_and_forms(table: Table, main: Assessment) -> Iterator[Finding]:
         f"it, and the gain is {gain_with_interval(*found.details['gain'])}."
     )
 )
-def drift(table: Table, main: Assessment) -> Iterator[Finding]:
-    """Yield a finding if the gain is clearly lower when the last quarter by date is held out.
+def drift(table: Table, main: Assessment) -> Iterator[Notice]:
+    """Yield a notice if the gain is clearly lower when the last quarter by date is held out.
 
     Random folds let a model see the future, so they can hide a change over time.
     """
@@ -163,4 +163,4 @@ def drift(table: Table, main: Assessment) -> Iterator[Finding]:
     except TableError:
         return
     if forward.gain.high < min(main.gain.low, main.gain.value - SMALL_GAIN):
-        yield Finding("drift", [table.dates[str(date.name)]], {"gain": forward.gain})
+        yield Notice("drift", [table.dates[str(date.name)]], {"gain": forward.gain})

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from noiselevel.data.findings import Finding
+from noiselevel.data.notices import Notice
 from noiselevel.data.terms import Term
 from noiselevel.errors import Refusal
 from noiselevel.inputs.pandas_objects import with_names
@@ -73,7 +73,7 @@ class Measurement:
     precision: pd.DataFrame = field(default_factory=pd.DataFrame)
     predictions: pd.DataFrame = field(default_factory=pd.DataFrame)
     comparisons: pd.DataFrame = field(default_factory=pd.DataFrame)
-    findings: Sequence[Finding] = ()  # of the preparation and the checks
+    notices: Sequence[Notice] = ()  # of the preparation and the checks
     thresholds: pd.DataFrame = field(default_factory=pd.DataFrame)
     terms: Sequence[Term] = ()
     spreads: Floats = field(default_factory=lambda: np.empty(0))  # of the terms, for the figure

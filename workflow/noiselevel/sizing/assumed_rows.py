@@ -121,7 +121,7 @@ class AssumedRows(AssumedPopulation):
             said += f" The odds ratio of {self.term} is set to {math.exp(self.theta):.6g}"
             scaled = f", after all effects were scaled to an AUC of {self.targets.auc}"
             said += f"{scaled}." if self.targets.auc else "."
-        return " ".join([said, *self.assumption.findings])
+        return " ".join([said, *self.assumption.notices])
 
     def with_effect(self, theta: float) -> Self:
         return type(self)(self.assumption, self.targets._replace(effect=theta))

@@ -13,17 +13,18 @@ import pandas as pd
 
 from noiselevel.data.cases import dense_ranks, one_of_each
 from noiselevel.data.column import Column, is_category
-from noiselevel.data.findings import Finding
 from noiselevel.data.limits import TableError
+from noiselevel.data.notices import Notice
 from noiselevel.data.options import Options
-from noiselevel.data.preparation.copies import find_copies, is_common
-from noiselevel.data.preparation.screening import IDENTIFIER, is_named
-from noiselevel.data.preparation.selection import Selection
-from noiselevel.data.preparation.subjects import (
+from noiselevel.data.preparation.copies import (
     FEWEST_SHARING,
+    find_copies,
+    is_common,
     share_outcomes,
     subject_level_columns,
 )
+from noiselevel.data.preparation.screening import IDENTIFIER, is_named
+from noiselevel.data.preparation.selection import Selection
 from noiselevel.numerics.arrays import Floats, Index, Mask
 
 _FEWEST_SUBJECTS = 20  # fewer values name kinds of thing, such as products
@@ -45,13 +46,13 @@ class Rows(NamedTuple):
 
 class Grouping(NamedTuple):
     group: Index
-    reason: Finding
+    reason: Notice
 
 
 def find_groups(
     chosen: Selection, rows: Rows, options: Options
-) -> tuple[Index | None, Index | None, list[Finding]]:
-    """Each row's group and its guessed group, or None where there are none, with the findings."""
+) -> tuple[Index | None, Index | None, list[Notice]]:
+    """Each row's group and its guessed group, or None where there are none, with the notices."""
     if options.independent:
         return None, None, []
     if (named := chosen.roles.get("group")) is not None:
@@ -61,7 +62,7 @@ def find_groups(
     found = [way for search in _SEARCHES for way in search(chosen, rows, options)]
     sure = _widest(found, rows.rarer)
     said = (
-        [sure.reason, Finding("found_groups", (), {"groups": sure.group.max() + 1})] if sure else []
+        [sure.reason, Notice("found_groups", (), {"groups": sure.group.max() + 1})] if sure else []
     )
     widest = _widest([*found, *_shared_value(rows, options)], rows.rarer)
     if widest and widest.reason.kind == "shared_value":
@@ -91,7 +92,7 @@ def _repeated_identifier(chosen: Selection, rows: Rows, options: Options) -> Ite
         has_visits = names_subjects and _repeats(group) > _MANY_REPEATS * len(group)
         if has_visits or _matters(group, rows):
             kind = "repeated_identifier" if labels.name else "repeated_unnamed_identifier"
-            yield Grouping(group, Finding(kind, [labels.name]))
+            yield Grouping(group, Notice(kind, [labels.name]))
 
 
 def _copies(chosen: Selection, rows: Rows, options: Options) -> Iterator[Grouping]:
@@ -101,7 +102,7 @@ def _copies(chosen: Selection, rows: Rows, options: Options) -> Iterator[Groupin
     group = _apart(rows.pattern, ~find_copies(rows.values, rows.pattern, rows.rarer))
     # A model gives many cases one score, so there only a shared outcome shows a copy.
     if _matters(group, rows) and (options.predictions is None or share_outcomes(group, rows.rarer)):
-        yield Grouping(group, Finding("copies", details={"repeats": _repeats(group)}))
+        yield Grouping(group, Notice("copies", details={"repeats": _repeats(group)}))
 
 
 def _partial_copies(chosen: Selection, rows: Rows, options: Options) -> Iterator[Grouping]:
@@ -116,7 +117,7 @@ def _partial_copies(chosen: Selection, rows: Rows, options: Options) -> Iterator
         group = _apart(pattern, ~find_copies(values, pattern, rows.rarer))
         if _repeats(group) > _MANY_REPEATS * len(group) and share_outcomes(group, rows.rarer):
             names = [rows.columns[j].name for j in shared]
-            yield Grouping(group, Finding("partial_copies", names, {"count": len(names)}))
+            yield Grouping(group, Notice("partial_copies", names, {"count": len(names)}))
 
 
 def _shared_value(rows: Rows, options: Options) -> Iterator[Grouping]:
@@ -138,17 +139,17 @@ def _shared_value(rows: Rows, options: Options) -> Iterator[Grouping]:
         if group.max() < _FEWEST_SUBJECTS or (common := is_common(group, rows.rarer)).mean() > 0.5:
             continue
         if share_outcomes(group[once], rarer, ordered=True):
-            yield Grouping(_apart(group, common), Finding("shared_value", [column.name]))
+            yield Grouping(_apart(group, common), Notice("shared_value", [column.name]))
 
 
 _SEARCHES = (_repeated_identifier, _copies, _partial_copies)
 
 
-def _as_named(labels: Column, copies: Grouping | None, rarer: Mask) -> tuple[Index, list[Finding]]:
+def _as_named(labels: Column, copies: Grouping | None, rarer: Mask) -> tuple[Index, list[Notice]]:
     group = _numbered(labels)
     if not group.any():
         raise TableError(f"the group {labels.name!r} has one value only")
-    named = Finding("named_groups", [labels.name], {"groups": group.max() + 1})
+    named = Notice("named_groups", [labels.name], {"groups": group.max() + 1})
     if copies is None or not share_outcomes(copies.group, rarer):
         return group, [named]
     from scipy.sparse import coo_array  # these are slow to import, and few tables come here
@@ -160,7 +161,7 @@ def _as_named(labels: Column, copies: Grouping | None, rarer: Mask) -> tuple[Ind
     joined = dense_ranks(connected_components(links, directed=False)[1][group])
     if not _FEWEST_SUBJECTS <= joined.max() < group.max():
         return group, [named]
-    return joined, [named, Finding("joined_groups", details={"groups": joined.max() + 1})]
+    return joined, [named, Notice("joined_groups", details={"groups": joined.max() + 1})]
 
 
 def _matters(group: Index, rows: Rows) -> bool:

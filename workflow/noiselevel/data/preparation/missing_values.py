@@ -11,8 +11,8 @@ import numpy as np
 from scipy.special import betainc
 
 from noiselevel.data.column import Column, is_category
-from noiselevel.data.findings import Finding
 from noiselevel.data.limits import MAX_CASES, TableError, check_size
+from noiselevel.data.notices import Notice
 from noiselevel.data.options import Options
 from noiselevel.data.preparation.selection import Selection
 from noiselevel.numerics.arrays import Floats, Index, Mask
@@ -23,8 +23,8 @@ MOST = 0.8  # of the rows and of the events, which the complete cases must hold;
 _ODDS_RATIO, _LEVEL = 1.5, 1e-3
 
 
-def usable_cases(chosen: Selection, options: Options) -> tuple[Index, Mask, Floats, list[Finding]]:
-    """Choose the rows to analyse. Returns their positions, outcomes and counts, and the findings.
+def usable_cases(chosen: Selection, options: Options) -> tuple[Index, Mask, Floats, list[Notice]]:
+    """Choose the rows to analyse. Returns their positions, outcomes and counts, and the notices.
 
     A row that holds both events and non-events is listed twice, and one with no cases is left out.
     """
@@ -41,16 +41,16 @@ def usable_cases(chosen: Selection, options: Options) -> tuple[Index, Mask, Floa
     keeps_gaps = _keeps_gaps(options, counts[complete].sum(axis=0), counts[known].sum(axis=0))
     used, gaps = (known, needed) if keeps_gaps else (complete, gaps)
     lost = ~used & ~blank
-    findings = []
+    notices = []
     if missing := {name: count for name, gap in gaps.items() if (count := (gap & lost).sum())}:
         details = {"by_column": missing, "events": np.nansum(events[lost])}
         details["outcomes_known"] = not np.isnan(events[lost]).any()
         has_choice = options.gaps is None and options.predictions is None
         details["can_keep"] = has_choice and bool((lost & known).any())
-        findings.append(Finding("missing_values", list(missing), details, labels[lost]))
-        findings += _rate_differs(counts[:, ::-1], used, lost)
+        notices.append(Notice("missing_values", list(missing), details, labels[lost]))
+        notices += _rate_differs(counts[:, ::-1], used, lost)
     if "weights" in roles and (weightless := used & (roles["weights"] == 0).to_numpy()).any():
-        findings.append(Finding("zero_weight", rows=labels[weightless]))
+        notices.append(Notice("zero_weight", rows=labels[weightless]))
         used &= ~weightless
 
     rows, y = np.nonzero(used[:, None] & (counts > 0))
@@ -62,7 +62,7 @@ def usable_cases(chosen: Selection, options: Options) -> tuple[Index, Mask, Floa
             f"{counted(cases @ y, 'event')} in {counted(used.sum(), 'complete row')}"
             + (f", with values missing in {quoted_list(missing)}" if missing else "")
         )
-    return rows, y == 1, cases, findings
+    return rows, y == 1, cases, notices
 
 
 def _gaps(columns: list[Column]) -> dict[str, Mask]:
@@ -82,10 +82,10 @@ def _keeps_gaps(options: Options, complete: Floats, known: Floats) -> bool:
     return bool(complete.sum() < MOST * known.sum() or (complete < MOST * known)[classes].any())
 
 
-def kept_gaps(columns: list[Column]) -> list[Finding]:
-    """A finding if some of the rows that are used have a gap."""
+def kept_gaps(columns: list[Column]) -> list[Notice]:
+    """A notice if some of the rows that are used have a gap."""
     by_column = {str(c.name): int(c.isna().sum()) for c in columns if c.hasnans}
-    return [Finding("kept_gaps", list(by_column), {"by_column": by_column})] if by_column else []
+    return [Notice("kept_gaps", list(by_column), {"by_column": by_column})] if by_column else []
 
 
 def filling(column: Column) -> Any:
@@ -99,8 +99,8 @@ def filled(column: Column) -> Column:
     return column.fillna(filling(column)) if column.hasnans else column
 
 
-def _rate_differs(counts: Floats, complete: Mask, lost: Mask) -> list[Finding]:
-    """A finding if the event rate clearly differs between the `lost` and the `complete` rows.
+def _rate_differs(counts: Floats, complete: Mask, lost: Mask) -> list[Notice]:
+    """A notice if the event rate clearly differs between the `lost` and the `complete` rows.
 
     The odds ratio must exceed `_ODDS_RATIO` in either direction, and a two-sided exact binomial
     test must reject at `_LEVEL`. Otherwise the list is empty. `counts` has each row's events and
@@ -119,4 +119,4 @@ def _rate_differs(counts: Floats, complete: Mask, lost: Mask) -> list[Finding]:
     if min(at_most, at_least) > _LEVEL / 2:
         return []
     direction = "commoner" if odds[0] > odds[1] else "rarer"
-    return [Finding("missing_by_outcome", details={"direction": direction})]
+    return [Notice("missing_by_outcome", details={"direction": direction})]

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from noiselevel.data.column import Column, is_category
-from noiselevel.data.findings import Finding
 from noiselevel.data.limits import MAX_LEVELS, TableError
+from noiselevel.data.notices import Notice
 from noiselevel.data.reading.categories import OTHER
 from noiselevel.inputs.option_names import option
 from noiselevel.numerics.arrays import Floats
@@ -23,12 +23,12 @@ _MUCH = 0.2  # the share of the cases in the pool, past which it may well hide a
 
 def pool_rare_levels(
     columns: list[Column], count: Floats
-) -> tuple[list[Column], dict[str, tuple[str, ...]], list[Finding]]:
+) -> tuple[list[Column], dict[str, tuple[str, ...]], list[Notice]]:
     """Pool the rare levels of each category with over `_MANY` levels into one, "(other)".
 
     The commonest levels are kept, as many as the model has room for. A category that looks like an
     identifier is refused. Returns the columns, the labels that were pooled in each, and the
-    findings.
+    notices.
     """
     widths = np.array([c.nunique() - 1 if is_category(c) else 1 for c in columns])
     for column, width in zip(columns, widths, strict=True):
@@ -42,7 +42,7 @@ def pool_rare_levels(
     gaps = sum(column.hasnans for column in columns)
     limits = range(MAX_LEVELS - 1, _MANY, -1)
     most = next((n for n in limits if np.minimum(widths, n).sum() + gaps <= _ROOM), _MANY)
-    pooled, rare_labels, findings = list(columns), {}, []
+    pooled, rare_labels, notices = list(columns), {}, []
     for place in np.flatnonzero(widths >= _MANY):
         column = columns[place].cat.remove_unused_categories()
         sizes = level_sizes(column, count)
@@ -53,13 +53,13 @@ def pool_rare_levels(
             rare_labels[str(column.name)] = tuple(rare.index)
             share = rare.sum() / count.sum()
             details = {"pooled": len(rare), "levels": len(sizes), "share": share}
-            findings.append(Finding("pooled_levels", [column.name], details, (), share > _MUCH))
-    return pooled, rare_labels, findings
+            notices.append(Notice("pooled_levels", [column.name], details, (), share > _MUCH))
+    return pooled, rare_labels, notices
 
 
 def join_rare_levels(
     column: Column, count: Floats, is_named: Callable[[object], bool]
-) -> tuple[Column, list[Finding]]:
+) -> tuple[Column, list[Notice]]:
     """Give the commonest level to the rows of each rare one that the user has not named.
 
     Pooling would not do, since the pool of a few mistyped labels is itself a rare level.
@@ -75,8 +75,8 @@ def join_rare_levels(
         levels = [level for level in levels if level not in joined]
         column = column.cat.set_categories(list(dict.fromkeys([*levels, commonest])))
     details = {"levels": len(joined), "cases": sizes.loc[joined].sum()}
-    findings = [Finding("joined_levels", [column.name], details)] if joined else []
-    return column.mask(rows, commonest), findings
+    notices = [Notice("joined_levels", [column.name], details)] if joined else []
+    return column.mask(rows, commonest), notices
 
 
 def level_sizes(column: Column, count: Floats) -> Column:

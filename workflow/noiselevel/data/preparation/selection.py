@@ -7,17 +7,27 @@ from typing import NamedTuple
 import pandas as pd
 
 from noiselevel.data.column import Column
-from noiselevel.data.findings import Finding
 from noiselevel.data.limits import MAX_ROWS, MAX_TERMS, TableError, check_size
+from noiselevel.data.notices import Notice
 from noiselevel.data.options import Options
 from noiselevel.data.preparation import screening
-from noiselevel.data.preparation.count_tables import refuse_counts, restates
-from noiselevel.data.preparation.screening import about, has_identifiers_values, partition
+from noiselevel.data.preparation.screening import (
+    about,
+    has_identifiers_values,
+    partition,
+    refuse_counts,
+    restates,
+)
 from noiselevel.data.reading.categories import StrayValue
-from noiselevel.data.reading.columns import cleaned, interpret, markers_by_column
+from noiselevel.data.reading.columns import (
+    about_labelled_numbers,
+    cleaned,
+    interpret,
+    markers_by_column,
+    with_labels,
+)
 from noiselevel.data.reading.header import column_names, only_place, places_of, with_index_columns
 from noiselevel.data.reading.labels import events
-from noiselevel.data.reading.value_labels import about_labelled_numbers, with_labels
 from noiselevel.data.reading.variables import Variable, as_variables
 from noiselevel.inputs.option_names import option
 
@@ -32,7 +42,7 @@ class Selection(NamedTuple):
     variables: dict[str, Variable]  # how each interpreted column was read, by its name
 
 
-def select_columns(frame: pd.DataFrame, options: Options) -> tuple[Selection, list[Finding]]:
+def select_columns(frame: pd.DataFrame, options: Options) -> tuple[Selection, list[Notice]]:
     check_size(len(frame), MAX_ROWS, "rows")
     if not len(frame):
         raise TableError("the table has no rows")
@@ -63,17 +73,17 @@ def select_columns(frame: pd.DataFrame, options: Options) -> tuple[Selection, li
     rest = [column(place) for place in range(len(names)) if place not in places]
     rest, identifiers = partition(rest, [screening.has_identifiers_name(c) for c in rest])
     outcome_is_number = "trials" in roles or options.outcome_is_risk
-    findings = []
+    notices = []
     if not outcome_is_number:
         codes, own = outcome, labels[outcome.name]
         outcome = events(codes, options.positive, own)
         named = [own[code] for code in codes[outcome == 1].iloc[:1] if code in own]
-        findings += [Finding("labelled_event", details={"label": label}) for label in named]
+        notices += [Notice("labelled_event", details={"label": label}) for label in named]
     if not (options.has_counts or options.independent):
         refuse_counts(outcome, [*chosen, *rest], rest)
 
     defaults, found = _default_predictors([c for c in rest if c.name in offered], options)
-    findings += found
+    notices += found
     candidates = [*chosen, *defaults]
     if offered:
         candidates.sort(key=lambda column: names.index(str(column.name)))
@@ -96,7 +106,7 @@ def select_columns(frame: pd.DataFrame, options: Options) -> tuple[Selection, li
         if stray.may_be_category:
             fixes.append(f"If these are labels, name the column in {option('categorical')}")
         raise TableError(". ".join(fixes)) from None
-    findings += found
+    notices += found
     read, variables = as_variables(typed, found)
     variables = {key: replace(v, missing=tuple(markers[v.name])) for key, v in variables.items()}
     columns, outcome = read[: len(candidates)], read[-1] if outcome_is_number else outcome
@@ -110,13 +120,13 @@ def select_columns(frame: pd.DataFrame, options: Options) -> tuple[Selection, li
         identifiers += serial
     if left_out := [column for column in identifiers if column.name in offered]:
         details = {"can_keep": [c.name for c in left_out if c.name and screening.can_predict(c)]}
-        findings.append(Finding("identifiers", [column.name for column in left_out], details))
-    findings += about_labelled_numbers(columns, labels)
+        notices.append(Notice("identifiers", [column.name for column in left_out], details))
+    notices += about_labelled_numbers(columns, labels)
     if options.has_counts:
         marks = [c.name in screened and restates(c, outcome, roles) for c in columns]
         columns, derived = partition(columns, marks)
-        findings += about("restates_counts", derived)
-    return Selection(outcome, columns, roles, identifiers, variables), findings
+        notices += about("restates_counts", derived)
+    return Selection(outcome, columns, roles, identifiers, variables), notices
 
 
 def _asked_and_offered(names: list[str], options: Options) -> tuple[list[str], set[str]]:
@@ -142,15 +152,17 @@ def _asked_and_offered(names: list[str], options: Options) -> tuple[list[str], s
 
 def _refuse_repeats(names: list[str], places: list[int], options: Options) -> None:
     uses = Counter(places)
-    if options.group is not None and options.time is not None:  # days can be groups as well
-        uses[places[1]] -= places[1] == places[2]
+    if options.group is not None and options.time is not None:
+        group, time = only_place(names, options.group), only_place(names, options.time)
+        if group == time:  # days can be groups as well
+            uses[group] -= 1
     for place, count in uses.items():
         if count > 1:
             raise TableError(f"{names[place]!r} is given twice; a column can have one use only")
 
 
-def _default_predictors(rest: list[Column], options: Options) -> tuple[list[Column], list[Finding]]:
-    columns, findings = screening.without_constants([c for c in rest if c.name or c.notna().any()])
+def _default_predictors(rest: list[Column], options: Options) -> tuple[list[Column], list[Notice]]:
+    columns, notices = screening.without_constants([c for c in rest if c.name or c.notna().any()])
     by_name = {column.name: column for column in columns}  # a join may have copied a column
     if "" in by_name:
         raise TableError(
@@ -161,4 +173,4 @@ def _default_predictors(rest: list[Column], options: Options) -> tuple[list[Colu
             raise TableError(f"more than one column is called {column.name!r}")
         if options.weights is None:
             screening.refuse_weights(column)
-    return [*by_name.values()], findings
+    return [*by_name.values()], notices

@@ -1,16 +1,18 @@
 """Interpret each column as numbers, times or categories. An ambiguous column is refused."""
 
 import re
-from collections.abc import Collection, Hashable, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from noiselevel.data.column import Column, first_cell, is_category, relabelled
-from noiselevel.data.findings import Finding
 from noiselevel.data.limits import TableError
+from noiselevel.data.notices import Notice
 from noiselevel.data.reading.categories import (
     are_padded_codes,
     as_category,
@@ -150,7 +152,7 @@ def interpret(
     categorical: Collection[Hashable] = (),
     numeric: Collection[Hashable] = (),
     unused: Sequence[Column] = (),
-) -> tuple[list[Column], list[Finding]]:
+) -> tuple[list[Column], list[Notice]]:
     """Convert each cleaned column to floats, times or a categorical.
 
     The columns named in `categorical` become categories whatever they hold. Those named in
@@ -161,7 +163,7 @@ def interpret(
     padded = [i for i, c in texts.items() if c.name not in numeric and are_padded_codes(c)]
     bare = {i: _unformatted(c) for i, c in texts.items() if i not in padded}
     numbers = _numbers(bare, delimiter, unused)
-    typed, findings = [], []
+    typed, notices = [], []
     for i, column in enumerate(columns):
         if i in numbers:
             column = numbers[i]
@@ -169,15 +171,15 @@ def interpret(
             column = column if is_category(column) else as_labels(column)
         elif i not in padded:
             column, found = _by_type(column, column.name not in numeric)
-            findings += found
+            notices += found
         if _is_text(column):
             column = as_category(column)
         if is_category(column):
             column, found = merge_spellings(column)
             column = in_order(column)
-            findings += found
+            notices += found
         typed.append(column)
-    return typed, findings
+    return typed, notices
 
 
 def _parsed(text: Column) -> "tuple[str, Column] | None":
@@ -218,7 +220,7 @@ def _numbers(
     return {i: parsed for i, (_, parsed) in numbers.items()}
 
 
-def _by_type(column: Column, may_be_category: bool) -> tuple[Column, list[Finding]]:
+def _by_type(column: Column, may_be_category: bool) -> tuple[Column, list[Notice]]:
     if not _is_text(column):
         stays = is_category(column) or column.dtype.kind in "mM"
         return column if stays else column.astype(float), []
@@ -229,3 +231,45 @@ def _by_type(column: Column, may_be_category: bool) -> tuple[Column, list[Findin
         return dates
     refuse_stray_values(column, may_be_category)
     return column, []
+
+
+ValueLabels = Mapping[Any, str]  # by their codes
+
+
+def with_labels(codes: Column, labels: ValueLabels, is_categorical: bool) -> Column:
+    """A category in the order of its codes, or the numbers if most of them have no name."""
+    may_measure = codes.dtype.kind in "iuf" and not is_categorical
+    if not labels or (may_measure and 2 * len(_names(codes, labels)) <= codes.nunique()):
+        return codes
+    column = codes.astype("category").cat.as_ordered()
+    levels = column.cat.categories.to_series()
+    names = levels.map(labels.get).astype("str")
+    # Codes that share a label stay apart, as they do in a model fitted by the file's own program.
+    names = names.mask(names.duplicated(keep=False), names + " (" + as_labels(levels) + ")")
+    return relabelled(column, names.fillna(as_labels(levels)))
+
+
+def about_labelled_numbers(
+    columns: list[Column], labels: Mapping[Hashable, ValueLabels]
+) -> list[Notice]:
+    """Notices on measurements with named values, since 99 may be an age or mean "Refused".
+
+    Columns with the same names for their values, as a questionnaire's scales have, share one.
+    """
+    sharing = defaultdict(list)
+    for column in columns:
+        if column.dtype.kind == "f" and (own := labels.get(column.name)):
+            sharing[tuple(_names(column, own).items())].append(column.name)
+    return [
+        Notice("labelled_numbers", names, {"labels": dict(pairs)})
+        for pairs, names in sharing.items()
+        if pairs
+    ]
+
+
+def _names(codes: Column, labels: ValueLabels) -> dict[str, str]:
+    """The labels in use that say more than their number: "1. Married", but not "18 years"."""
+    used = {f"{code:.15g}": labels[code] for code in sorted(labels.keys() & codes.unique())}
+    units = pd.Series({code: label.removeprefix(code) for code, label in used.items()}, dtype="str")
+    restated = (units != pd.Series(used, dtype="str")) & units.duplicated(keep=False)
+    return {code: used[code] for code in units.index[~restated & (units != "")]}

@@ -4,8 +4,8 @@ import pandas as pd
 import pyarrow as pa
 
 from noiselevel.data.column import Column, first_cell
-from noiselevel.data.findings import Finding
 from noiselevel.data.limits import TableError
+from noiselevel.data.notices import Notice
 
 # The formats for each order of day and month, after all separators have been turned into spaces.
 _ORDERS = {
@@ -40,8 +40,8 @@ def in_days(column: Column) -> Column:
     return pd.Series(days, column.index, name=f"{column.name} (days)")
 
 
-def as_dates(text: Column, known_order: str | None = None) -> "tuple[Column, list[Finding]] | None":
-    """Read text as times in UTC. Returns them with any findings, or None if they are not dates.
+def as_dates(text: Column, known_order: str | None = None) -> "tuple[Column, list[Notice]] | None":
+    """Read text as times in UTC. Returns them with any notices, or None if they are not dates.
 
     `known_order` is the order of day, month and year that earlier rows have shown, if any.
     """
@@ -82,7 +82,7 @@ def as_dates(text: Column, known_order: str | None = None) -> "tuple[Column, lis
             )
     result = pd.Series(pd.NaT, text.index, times.dtype, text.name)
     result[text.notna().to_numpy()] = times.array
-    return result, [] if best == "plain" else [Finding("date_order", [text.name], {"order": best})]
+    return result, [] if best == "plain" else [Notice("date_order", [text.name], {"order": best})]
 
 
 def _parsed(text: Column, forms: list[str]) -> Column:

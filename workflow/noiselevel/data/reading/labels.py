@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from noiselevel.data.column import Column, first_cell, numbers, relabelled
-from noiselevel.data.findings import Finding
 from noiselevel.data.limits import MAX_LEVELS, TableError
+from noiselevel.data.notices import Notice
 from noiselevel.inputs.option_names import option
 from noiselevel.report.wording import quoted_list
 
@@ -35,7 +35,7 @@ def _as_typed(label: str) -> str:
     return re.sub(r"(?<=[^\W\d]{2})\.$", "", _as_seen(label.translate(_FULL_WIDTH)))
 
 
-def merge_spellings(column: Column) -> tuple[Column, list[Finding]]:
+def merge_spellings(column: Column) -> tuple[Column, list[Notice]]:
     """Give each label of a categorical column its commonest spelling."""
     counts = column.value_counts()
     if len(counts) > 10 * MAX_LEVELS:  # identifiers, in which letter case may count
@@ -45,14 +45,14 @@ def merge_spellings(column: Column) -> tuple[Column, list[Finding]]:
     codes = next(filter(_case_has_meaning, clashes), None)
     groups = _grouped(labels, lambda label: _as_typed(label) if codes else _as_typed(label).lower())
     usual = {label: group[0] for group in groups for label in group}
-    findings = [Finding("case_sensitive_labels", [column.name], {"labels": codes})] if codes else []
+    notices = [Notice("case_sensitive_labels", [column.name], {"labels": codes})] if codes else []
     if changed := {label: usual[label] for label in labels if usual[label] != label}:
         first = next(iter(changed))
         invisible = _as_seen(first) == _as_seen(usual[first])
         details = {"spellings": changed, "first_is_invisible": invisible}
-        findings.append(Finding("merged_spellings", [column.name], details))
+        notices.append(Notice("merged_spellings", [column.name], details))
         column = relabelled(column, column.cat.categories.to_series().map(usual))
-    return column, findings
+    return column, notices
 
 
 def matching_labels(labels: list[str], known: list[str]) -> list[str | None]:

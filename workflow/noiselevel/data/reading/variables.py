@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from noiselevel.data.column import Column, is_category
-from noiselevel.data.findings import Finding
 from noiselevel.data.limits import TableError
+from noiselevel.data.notices import Notice
 from noiselevel.data.reading.dates import in_days
 
 Kind = Literal["number", "date", "duration", "category"]
@@ -25,10 +25,10 @@ class Variable:
 
 
 def as_variables(
-    typed: list[Column], findings: list[Finding]
+    typed: list[Column], notices: list[Notice]
 ) -> tuple[list[Column], dict[str, Variable]]:
     """The columns with their times turned into days, and the `Variable` of each by its new name."""
-    orders = {f.columns[0]: f.details["order"] for f in findings if f.kind == "date_order"}
+    orders = {f.columns[0]: f.details["order"] for f in notices if f.kind == "date_order"}
     columns, variables = [], {}
     for column in typed:
         kind: Kind = "category" if is_category(column) else _TIMES.get(column.dtype.kind, "number")

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import chdtrc, expit
 
 from noiselevel.data.cases import dense_ranks, one_of_each, totals
-from noiselevel.data.findings import Finding
+from noiselevel.data.notices import Notice
 from noiselevel.data.table import Table
 from noiselevel.measurement.inference.assessment import Assessment
 
@@ -21,7 +21,7 @@ _FEWEST_FREE = 8  # degrees of freedom, from which rows can serve as groups
 
 
 def allow_for_dispersion(table: Table, main: Assessment) -> Table:
-    """Return the table, with a finding and with its rows as groups if they are overdispersed."""
+    """Return the table, with a notice and with its rows as groups if they are overdispersed."""
     design = main.design
     may_depend = table.options.trials is not None and not table.options.independent
     if not may_depend or table.group is not None or main.held_out is None:
@@ -39,7 +39,7 @@ def allow_for_dispersion(table: Table, main: Assessment) -> Table:
     if free < 1 or pearson < _OVERDISPERSED * free or chdtrc(free, pearson) > _LEVEL:
         return table
     details = {"dispersion": pearson / free, "grouped": free >= _FEWEST_FREE}
-    table = replace(table, findings=[*table.findings, Finding("overdispersion", details=details)])
+    table = replace(table, notices=[*table.notices, Notice("overdispersion", details=details)])
     if free < _FEWEST_FREE:
         return table
     group = dense_ranks(table.pattern, trials[row], events[row], table.weight, table.later, row)

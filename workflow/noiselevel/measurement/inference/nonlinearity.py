@@ -13,8 +13,11 @@ from scipy.special import chdtrc
 from noiselevel.data.column import Column, is_category
 from noiselevel.data.design import Design
 from noiselevel.measurement.inference.assessment import EVENTS_A_TERM, Assessment
-from noiselevel.measurement.inference.cross_validation import validate_likelihood, validate_ridge
-from noiselevel.measurement.inference.folds import Folds
+from noiselevel.measurement.inference.cross_validation import (
+    Folds,
+    validate_likelihood,
+    validate_ridge,
+)
 from noiselevel.metrics.intervals import Estimate
 from noiselevel.numerics.arrays import Floats, probabilities
 from noiselevel.numerics.losses import CROSS_ENTROPY

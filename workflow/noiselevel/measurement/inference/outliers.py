@@ -13,8 +13,8 @@ import pandas as pd
 
 from noiselevel.data.column import Column, is_category
 from noiselevel.data.design import Design, build_design
-from noiselevel.data.findings import Finding
 from noiselevel.data.limits import TableError
+from noiselevel.data.notices import Notice
 from noiselevel.data.preparation.missing_values import MOST
 from noiselevel.data.table import Table
 from noiselevel.measurement.inference.assessment import Assessment, assess
@@ -55,10 +55,10 @@ class Suspect(NamedTuple):
         return name, [f"{value:.15g}" for value in values]
 
 
-def find_outliers(table: Table, main: Assessment) -> tuple[list[Finding], Assessment | None]:
+def find_outliers(table: Table, main: Assessment) -> tuple[list[Notice], Assessment | None]:
     """Look for missing-value codes and influential outliers, and assess the table without them.
 
-    Returns a list of at most one finding, and that assessment, or None if none was made.
+    Returns a list of at most one notice, and that assessment, or None if none was made.
     """
     suspects = _suspects(table, main.design)
     codes = [suspect for suspect in suspects if suspect.is_code]
@@ -81,7 +81,7 @@ def find_outliers(table: Table, main: Assessment) -> tuple[list[Finding], Assess
         details |= {"gain": without.gain, "verdict": without.verdict, "as_gaps": as_gaps}
     hides_signal = without is not None and without.verdict == "learned" != main.verdict
     names, rows = [s.column.name for s in suspects], table.columns[0].index[_any(suspects)].unique()
-    return [Finding("outliers", names, details, rows, hides_signal)], without
+    return [Notice("outliers", names, details, rows, hides_signal)], without
 
 
 def _any(suspects: list[Suspect]) -> Mask:

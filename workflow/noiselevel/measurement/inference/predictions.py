@@ -14,7 +14,7 @@ from noiselevel.data.cases import Cases, dense_ranks, one_of_each
 from noiselevel.data.column import refuse_values, require_numbers
 from noiselevel.data.limits import MAX_PREDICTIONS, TableError, check_size
 from noiselevel.data.table import Table
-from noiselevel.measurement.inference.folds import FEWEST_APART
+from noiselevel.measurement.inference.cross_validation import FEWEST_APART
 from noiselevel.measurement.inference.scoring import (
     calibration_table,
     losses_of,

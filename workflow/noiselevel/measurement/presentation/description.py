@@ -1,7 +1,7 @@
 """The paragraph that describes the table: its events, its design and what preparation found."""
 
 from noiselevel.data.cases import Cases
-from noiselevel.data.findings import sentence
+from noiselevel.data.notices import sentence
 from noiselevel.data.table import Table
 from noiselevel.report.wording import counted, percent, quoted
 
@@ -24,4 +24,4 @@ def describe(table: Table, cases: Cases) -> list[str]:
             f"The last {later.sum():,.0f} by {quoted(options.time)} are held out. Their rate is "
             f"{rates[0]}, and the base rate is that of the earlier ones, {rates[1]}{unweighted}."
         )
-    return [*words, *map(sentence, table.findings)]
+    return [*words, *map(sentence, table.notices)]

@@ -12,8 +12,7 @@ from matplotlib.lines import Line2D
 from noiselevel.data.terms import short_term_names
 from noiselevel.estimators.status import Status
 from noiselevel.measurement.inference.coefficients import strongest
-from noiselevel.measurement.presentation import calibration_panel, decision_panel
-from noiselevel.measurement.presentation.decision_panel import Curve
+from noiselevel.measurement.presentation.panels import Curve, draw_calibration, draw_decisions
 from noiselevel.numerics.losses import LOSSES
 from noiselevel.report.looks import estimator_looks
 from noiselevel.report.plots.axes import finite
@@ -52,18 +51,18 @@ def _model(result: "Measurement", outcome: str) -> Figure:
     top, middle, bottom = figure.subfigures(3, 1, False, height_ratios=heights).flat
     losses = result.losses.to_dict("records")
     drawn = looks if shown else [losses[0]["estimator"]]
-    entries: list[Artist] = [*(key(ls="", **looks[name]) for name in drawn), key(**_INTERVAL)]
+    entries: list[Artist] = [*(key(**looks[name] | {"ls": ""}) for name in drawn), key(**_INTERVAL)]
     for ax, row in zip(top.subplots(1, 2, sharey=True), losses, strict=True):
         in_sample = {"gain": row["gain_in_sample"], "gain_low": np.nan, "gain_high": np.nan}
         fitted, validated = (in_sample, _IN_SAMPLE), (row, looks[row["estimator"]])
         entries += _gains(ax, row["loss"], {"in sample": fitted, "held out": validated})
     left, right = middle.subplots(1, 2)
     points, look = result.held_out_points, looks[losses[0]["estimator"]]
-    entries += calibration_panel.draw(left, [(result.calibration, look)])
+    entries += draw_calibration(left, [(result.calibration, look)])
     left.set_title(f"Calibration, {'held out' if points else 'in sample'}")
     right.set_title("Decision curve, held out")
     if points:
-        entries += decision_panel.draw(right, [Curve(points, result.thresholds, look)])
+        entries += draw_decisions(right, [Curve(points, result.thresholds, look)])
     else:
         right.text(0.5, 0.5, "no rows could be held out", ha="center", va="center")
         right.set_axis_off()
@@ -107,13 +106,13 @@ def _predictions(result: "Measurement", outcome: str) -> Figure:
     entries.append(key(label="if recalibrated", **_RECALIBRATED))
     left, right = bottom.subplots(1, 2)
     bands = [(select(result.calibration, column=name), looks[name]) for name in shown]
-    entries += calibration_panel.draw(left, bands)
+    entries += draw_calibration(left, bands)
     left.set_title("Calibration")
     curves = [
         Curve(result.judged_points[name], select(result.thresholds, column=name), looks[name])
         for name in shown
     ]
-    entries += decision_panel.draw(right, curves)
+    entries += draw_decisions(right, curves)
     right.set_title("Decision curve")
     legend(figure, list({entry.get_label(): entry for entry in entries}.values()), 6)
     return figure
@@ -176,7 +175,7 @@ def _coefficients(
         rows, y = _per_spread(result, estimator).iloc[shown], np.arange(len(shown)) + shift
         estimate, low, high = (rows[name] for name in _DRAWN)
         ax.hlines(y, low.clip(-reach, reach), high.clip(-reach, reach), color=look["color"], lw=0.9)
-        ax.plot(estimate.where(estimate.abs() <= reach), y, ls="", **look)
+        ax.plot(estimate.where(estimate.abs() <= reach), y, **look | {"ls": ""})
         for end, marker in ((-reach, "<"), (reach, ">")):
             if len(beyond := y[estimate / end > 1]):
                 arrow: Look = {"marker": marker, "ms": 6, "ls": ""}

@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 
 from noiselevel.data.design import Design
-from noiselevel.data.findings import Finding, sentence
+from noiselevel.data.notices import Notice, sentence
 from noiselevel.data.table import Table
 from noiselevel.data.terms import short_term_names
 from noiselevel.measurement.inference.assessment import LEVEL, SMALL_GAIN, Assessment
 from noiselevel.measurement.inference.coefficients import strongest
+from noiselevel.measurement.inference.cross_validation import why_no_folds
 from noiselevel.measurement.inference.effects import Effects
-from noiselevel.measurement.inference.folds import why_no_folds
 from noiselevel.measurement.presentation.description import describe
 from noiselevel.numerics.losses import SQUARED_ERROR
 from noiselevel.report.terminal import aligned, prose, sections
@@ -59,22 +59,22 @@ _FEW_GROUPS = 20  # below this, cluster-robust errors are known to run small
 def write(
     table: Table,
     main: Assessment,
-    findings: list[Finding],
+    notices: list[Notice],
     losses: pd.DataFrame,
     effects: Effects,
-    basis: list[Finding],
+    basis: list[Notice],
     thresholds: pd.DataFrame,
 ) -> str:
     """The text of a fitted model's summary, with fewer terms shown if it would overflow a screen.
 
-    `findings` are those of the checks, and `basis` says which rows the effects come from.
+    `notices` are those of the checks, and `basis` says which rows the effects come from.
     """
     rows = losses.to_dict("records")
-    by_kind = groupby(findings, key=lambda found: found.kind)
+    by_kind = groupby(notices, key=lambda found: found.kind)
     remarks = [prose(*map(sentence, of_one_kind)) for _, of_one_kind in by_kind]
-    left_out = map(sentence, main.design.findings)
+    left_out = map(sentence, main.design.notices)
     opening = [
-        [prose(*_verdict(table, main, rows[0], findings)), *remarks],
+        [prose(*_verdict(table, main, rows[0], notices)), *remarks],
         [prose(*describe(table, main.design.cases), *left_out)],
         ["1. How low can the loss go?", _loss_table(main, rows), prose(_predictor(main))],
     ]
@@ -88,10 +88,10 @@ def write(
         for number, (question, answer) in enumerate(answers.items(), 3)
     ]
     caveats = [*map(sentence, basis), _separation(effects)]
-    if _has_leak(findings):
+    if _has_leak(notices):
         caveats.append("Beside what gives the outcome away, the other odds ratios mean little.")
     heading = ["2. What are the effects?", prose(*caveats)]
-    # Weaker terms give way to findings, since coefficients.csv has every term but no finding.
+    # Weaker terms give way to notices, since coefficients.csv has every term but no notice.
     for most in _TERMS_SHOWN:
         shown = _effects(effects.design, effects.main, most)
         summary = sections(*opening, [*heading, *shown], *closing)
@@ -100,19 +100,19 @@ def write(
     return summary
 
 
-def _verdict(table: Table, main: Assessment, row: Row, findings: list[Finding]) -> list[str]:
+def _verdict(table: Table, main: Assessment, row: Row, notices: list[Notice]) -> list[str]:
     cases = main.design.cases
     test = f"A {main.test.name} of the predictors gives {p_value(main.test.p_value)}."
     if reason := why_no_folds(cases):
         return [f"Verdict: inconclusive, because {reason}.", test]
     if row["verdict"] == "inconclusive":
-        opening = f"Verdict: inconclusive, because {_reason(main, [*findings, *table.findings])}."
+        opening = f"Verdict: inconclusive, because {_reason(main, [*notices, *table.notices])}."
     elif row["verdict"] == "no_gain":
         opening = (
             f"Verdict: no gain. The test finds nothing, and the gain is under {SMALL_GAIN:.0%}."
         )
     else:
-        opening = f"Verdict: learned{', but perhaps from a leak' if _has_leak(findings) else ''}."
+        opening = f"Verdict: learned{', but perhaps from a leak' if _has_leak(notices) else ''}."
     where = "held-out rows" if cases.later is None else "the last quarter"
     if main.gain.value < -1:
         result = f"loss is {significant(1 - main.gain.value, 2)} times the base rate's"
@@ -130,15 +130,15 @@ def _verdict(table: Table, main: Assessment, row: Row, findings: list[Finding]) 
     return [opening, model, test]
 
 
-def _has_leak(findings: list[Finding]) -> bool:
-    return any(found.kind.startswith("giveaway") for found in findings)
+def _has_leak(notices: list[Notice]) -> bool:
+    return any(found.kind.startswith("giveaway") for found in notices)
 
 
-def _reason(main: Assessment, findings: list[Finding]) -> str:
+def _reason(main: Assessment, notices: list[Notice]) -> str:
     """Why the verdict is inconclusive."""
     if main.gain.low > 0:  # as with nearly as many terms as groups, where the test has no power
         return "the held-out rows show a gain that the test cannot confirm"
-    if kinds := [found.kind for found in findings if found.rules_out_no_gain]:
+    if kinds := [found.kind for found in notices if found.rules_out_no_gain]:
         return _HIDDEN_SIGNAL.get(kinds[0], "what is noted below may hide a gain")
     if main.test.p_value < LEVEL:
         return "there is signal that this fit does not turn into better predictions"

@@ -18,4 +18,4 @@ def build_population(entry: dict[str, Any], folder: str) -> tuple[RowPopulation,
     checked = PopulationEntry.model_validate(entry)
     (targets,) = checked.variants
     assumption = assume(checked, Path(folder))
-    return assumption.population(targets), targets, " ".join(assumption.findings)
+    return assumption.population(targets), targets, " ".join(assumption.notices)

@@ -1,6 +1,6 @@
-"""Findings: what was noticed in a table, or done to it, that its owner should be told.
+"""Notices: what was noticed in a table, or done to it, that its owner should be told.
 
-A finding is data. The steps of preparation and the checks of a measurement return findings, and a
+A notice is data. The steps of preparation and the checks of a measurement return notices, and a
 summary turns each into a sentence by the entry for its kind in `WORDING`.
 """
 
@@ -13,7 +13,7 @@ from noiselevel.report.wording import counted, in_full, named_rows, quoted, quot
 
 
 @dataclass(frozen=True)
-class Finding:
+class Notice:
     kind: str  # a key of `WORDING`
     columns: Sequence[Hashable] = ()  # the names of the columns concerned
     details: Mapping[str, Any] = field(default_factory=dict)  # the numbers and labels concerned
@@ -22,10 +22,10 @@ class Finding:
 
 
 # A function, or a template that may use {column}, {columns}, {rows} and the keys of `details`.
-Wording = str | Callable[[Finding], str]
+Wording = str | Callable[[Notice], str]
 
 
-def sentence(found: Finding) -> str:
+def sentence(found: Notice) -> str:
     if callable(wording := WORDING[found.kind]):
         return wording(found)
     names = {"columns": quoted_list(found.columns, 6), "rows": named_rows(found.rows)}
@@ -33,7 +33,7 @@ def sentence(found: Finding) -> str:
     return wording.format(column=column, **names, **found.details)
 
 
-def _merged_spellings(found: Finding) -> str:
+def _merged_spellings(found: Notice) -> str:
     (first, usual), *others = found.details["spellings"].items()
     words = f"In {found.columns[0]!r}, {first!r:.60} is read as {usual!r:.60}"
     if found.details["first_is_invisible"]:
@@ -44,7 +44,7 @@ def _merged_spellings(found: Finding) -> str:
     return f"{words}."
 
 
-def _labelled_numbers(found: Finding) -> str:
+def _labelled_numbers(found: Notice) -> str:
     name, labels = found.columns[0], found.details.get("labels", {})
     shown = quoted_list([f"{code}: {label}" for code, label in labels.items()], 4)
     marker = f"{name}={max(labels, key=lambda code: abs(float(code)), default='CODE')}"
@@ -56,7 +56,7 @@ def _labelled_numbers(found: Finding) -> str:
     )
 
 
-def _identifiers(found: Finding) -> str:
+def _identifiers(found: Notice) -> str:
     shown, advice = [*filter(None, [in_full(filter(None, found.columns))])], ""
     if kept := found.details["can_keep"]:
         which = f"{'one of ' if kept[1:] else ''}{in_full(kept)}"
@@ -67,14 +67,14 @@ def _identifiers(found: Finding) -> str:
     return f"Left out as a row number or identifier: {', '.join(shown)}.{advice}"
 
 
-def _gaps_by_column(found: Finding) -> str:
+def _gaps_by_column(found: Notice) -> str:
     where = [f"{count:,} in {name!r}" for name, count in found.details["by_column"].items()]
     if len(where) > 6:
         where[5:] = [f"and in {len(where) - 5} more columns"]
     return ", ".join(where)
 
 
-def _missing_values(found: Finding) -> str:
+def _missing_values(found: Notice) -> str:
     details = found.details
     events = counted(details["events"], "event" if details["outcomes_known"] else "known event")
     lost = counted(len(found.rows), "row")
@@ -84,7 +84,7 @@ def _missing_values(found: Finding) -> str:
     return words
 
 
-def _overdispersion(found: Finding) -> str:
+def _overdispersion(found: Notice) -> str:
     ratio = significant(found.details["dispersion"], 2)
     words = f"The rows vary around the fit {ratio} times as much as independent trials would"
     if found.details["grouped"]:
