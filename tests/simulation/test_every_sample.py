@@ -1,5 +1,7 @@
 """Every sample counts: one with a redundant term, a separated one, and one that keeps no term."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -123,7 +125,9 @@ def check(name, sample, seed):
     if name not in ALWAYS_FINITE and np.isnan(beta).all() and not apart.any():
         # Squared error steepens into a step. Another loss can be flat to within rounding error.
         assert status == ("unbounded" if name == "squared_error" else "not_converged")
-        assert np.abs(X @ line[kept]).max() > 15
+        loss = partial(losses, name, X, y, w)
+        assert loss(line[kept]) == pytest.approx(minimize(loss, line[kept]).fun, abs=1e-6)
+        assert expit(-np.abs(X @ line[kept]).max()) < 1e-5
         return status
     if name == "squared_error" and np.isnan(beta).all():  # it may be unbounded on the rest
         return "complete" if apart.all() else "partial"

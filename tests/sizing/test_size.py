@@ -212,7 +212,8 @@ def test_coverage_is_of_the_intervals_that_exist():
     exact = (chance @ covers) / (chance @ given)
     assert chance_of(found, "coverage") == pytest.approx(exact, abs=0.02)
     assert "covers, if there is one" in found.summary
-    assert "error, with no estimate as the worst" in sample_size(**TABLE, se=2).summary
+    assert "error, with none as the worst" in (summary := sample_size(**TABLE, se=2).summary)
+    assert "Separation drives this answer" in summary
     assert chance_of(found, "no_estimate") == pytest.approx(1 - chance @ given, abs=0.04)
 
 

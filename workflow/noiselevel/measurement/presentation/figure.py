@@ -17,7 +17,15 @@ from noiselevel.numerics.losses import LOSSES
 from noiselevel.report.looks import estimator_looks
 from noiselevel.report.plots.axes import finite
 from noiselevel.report.plots.marks import REFERENCE
-from noiselevel.report.plots.style import WIDTH, Look, StyledFigure, distinct_looks, key, legend
+from noiselevel.report.plots.style import (
+    WIDTH,
+    Look,
+    StyledFigure,
+    distinct_looks,
+    key,
+    legend,
+    unjoined,
+)
 from noiselevel.report.tables import select
 from noiselevel.report.wording import printable, short_names
 
@@ -51,7 +59,7 @@ def _model(result: "Measurement", outcome: str) -> Figure:
     top, middle, bottom = figure.subfigures(3, 1, False, height_ratios=heights).flat
     losses = result.losses.to_dict("records")
     drawn = looks if shown else [losses[0]["estimator"]]
-    entries: list[Artist] = [*(key(**looks[name] | {"ls": ""}) for name in drawn), key(**_INTERVAL)]
+    entries: list[Artist] = [*(key(**unjoined(looks[name])) for name in drawn), key(**_INTERVAL)]
     for ax, row in zip(top.subplots(1, 2, sharey=True), losses, strict=True):
         in_sample = {"gain": row["gain_in_sample"], "gain_low": np.nan, "gain_high": np.nan}
         fitted, validated = (in_sample, _IN_SAMPLE), (row, looks[row["estimator"]])
@@ -175,7 +183,7 @@ def _coefficients(
         rows, y = _per_spread(result, estimator).iloc[shown], np.arange(len(shown)) + shift
         estimate, low, high = (rows[name] for name in _DRAWN)
         ax.hlines(y, low.clip(-reach, reach), high.clip(-reach, reach), color=look["color"], lw=0.9)
-        ax.plot(estimate.where(estimate.abs() <= reach), y, **look | {"ls": ""})
+        ax.plot(estimate.where(estimate.abs() <= reach), y, **unjoined(look))
         for end, marker in ((-reach, "<"), (reach, ">")):
             if len(beyond := y[estimate / end > 1]):
                 arrow: Look = {"marker": marker, "ms": 6, "ls": ""}

@@ -18,7 +18,7 @@ from scipy.special import expit, logit
 from noiselevel.metrics.decisions import decide, default_thresholds
 from noiselevel.populations.population import Predictions
 from noiselevel.report.plots.marks import REFERENCE
-from noiselevel.report.plots.style import GREY, Look, key
+from noiselevel.report.plots.style import GREY, Look, key, unjoined
 
 _GRID = 200  # thresholds
 _MARGIN = 0.5  # in logits, beyond the outermost thresholds
@@ -46,7 +46,7 @@ def draw_calibration(ax: Axes, tables: Sequence[tuple[pd.DataFrame, Look]]) -> l
         predicted, observed, low, high = values.T
         predicted, both = predicted.clip(ends[0] + inset, ends[1] - inset), np.isfinite(observed)
         ax.vlines(predicted[both], low[both], high[both], color=look["color"], lw=0.9)
-        ax.plot(predicted[both], observed[both], **look | {"ls": ""})
+        ax.plot(predicted[both], observed[both], **unjoined(look))
         limit = np.where(observed < 0, high, low)[~both]
         ax.plot(predicted[~both], limit, color=look["color"], marker="D", **_ONE_CLASS)
     ax.plot(ends, ends, **REFERENCE)

@@ -85,7 +85,8 @@ class Style:
         """
         with self.applied():
             dpi = resolution()
-        return RendererAgg(math.ceil(self.width * dpi), _SHARED_HEIGHT, dpi)  # type: ignore[no-untyped-call]
+        return RendererAgg(math.ceil(self.width * dpi), _SHARED_HEIGHT, dpi)  # type:
+        ignore[no - untyped - call]
 
     @property
     def em(self) -> float:
@@ -145,9 +146,14 @@ def key(**look: Any) -> Line2D:
     return Line2D([], [], **look)
 
 
+def unjoined(look: Look) -> Look:
+    """The look's markers, with no line."""
+    return look | {"ls": ""}
+
+
 def marker_keys(looks: Iterable[Look]) -> list[Look]:
     """Entries for a legend that show these looks' markers, with no line."""
-    return [look | {"ls": ""} for look in looks]
+    return [unjoined(look) for look in looks]
 
 
 def legend(
