@@ -242,12 +242,12 @@ def test_down_sampling_under_a_wrong_model_is_said_to_move_the_effect():
 
 @pytest.mark.slow
 def test_separation_among_the_kept_controls_is_counted_and_its_term_named():
-    rare = {"name": "rare", "distribution": "binary:0.02", "odds_ratio": 8}
+    rare = {"name": "rare", "distribution": "binary:0.02", "odds_ratio": 20}
     stated = {"prevalence": 0.01, "predictors": [{"name": "a", "odds_ratio": 2}, rare]}
     asked = {"test": "rare", "power": 0.8, "estimator": "undersampled:ratio=1", "progress": False}
     found = sample_size(population=stated, **asked)
-    # The rare term has many events, but each kept control has it with a chance of about 1.9%.
-    no_control = math.exp(-0.019 * found.events)
+    # The rare term has many events, in 12% of its rows, so a control has it with a chance of 1.78%.
+    no_control = math.exp(-0.0178 * found.events)
     assert found.separation.rare_terms == {"rare": pytest.approx(no_control, rel=0.05)}
     assert found.separation.chance == pytest.approx(no_control, abs=0.04)
     assert found.separation.firth.n < found.n

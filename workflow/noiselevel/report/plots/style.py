@@ -85,8 +85,7 @@ class Style:
         """
         with self.applied():
             dpi = resolution()
-        return RendererAgg(math.ceil(self.width * dpi), _SHARED_HEIGHT, dpi)  # type:
-        ignore[no - untyped - call]
+        return RendererAgg(math.ceil(self.width * dpi), _SHARED_HEIGHT, dpi)  # type: ignore[no-untyped-call]
 
     @property
     def em(self) -> float:
