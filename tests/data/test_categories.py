@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from noiselevel.data.design import build_design
 from noiselevel.data.limits import TableError
 from noiselevel.data.notices import sentence
 from noiselevel.data.options import Options
@@ -104,7 +105,35 @@ def test_amounts_are_read_as_a_spreadsheet_shows_them(form, marks):
 
 def test_a_currency_sign_does_not_settle_what_a_comma_means():
     with pytest.raises(TableError, match="could mark decimals or thousands"):
-        read(["$1,200", "$850"])
+        interpret([pd.Series(["$1,200", "$850"], name="x")], "\t")
+
+
+@pytest.mark.parametrize(
+    "delimiter, mark, other", [(",", ",", "2"), ("\t", ",", "2.5"), (";", ".", "2,5")]
+)
+def test_the_table_settles_a_thousands_separator(delimiter, mark, other):
+    amounts = [1369, 850, 9000, 12000, 9999]
+    text = [f"{amount:,}".replace(",", mark) for amount in amounts]
+    frame = table(z=[other, "3"]).assign(x=text * 40)
+    frame.attrs["delimiter"] = delimiter
+    built = build_table(frame, Options("y", missing=["x=9", "x=9999"], gaps="keep"))
+    np.testing.assert_array_equal(built.columns[1][:5], [*amounts[:4], np.nan])
+    assert f"{mark!r} is read as a thousands separator in 'x'" in sentence(built.notices[0])
+    encoder = build_design(built).encoder
+    assert [encoder.encode(frame.iloc[[row]])[0, 1] for row in range(4)] == amounts[:4]
+
+
+@pytest.mark.parametrize("mark", ",.")
+def test_a_column_settles_its_own_thousands_separator(mark):
+    text = pd.Series(["1,369", "850", "2,000,000"], name="x").str.replace(",", mark)
+    assert interpret([text], ";")[0][0].tolist() == [1369, 850, 2_000_000]
+
+
+@pytest.mark.parametrize("name", ["SCHOOLID", "famid", "hospitalid", "lipid", "PAID", "humid"])
+def test_a_unit_that_runs_into_id_names_groups(name):
+    built = build_table(table(**{name: [*range(0, 400, 10)]}, z=[1.5, 2, 4]), Options("y"))
+    is_measurement = name in ("lipid", "PAID", "humid")
+    assert (name in built.variables, built.group is None) == (is_measurement, is_measurement)
 
 
 def test_codes_that_recur_are_a_category():

@@ -126,8 +126,11 @@ def test_the_outcomes_name_as_a_value_is_no_header(tmp_path):
 BAD_FILES = {
     "row 41 is '1,5,Köln,2024-01-01,1'. Expected 4": ("t.csv", TEXT + "1,5,Köln,2024-01-01,1\n"),
     "row 1 is 'r1,5,0'. Expected 2 columns, got 3": ("t.csv", "x,y\nr1,5,0\nr2,6,1\n"),
-    "line 2 has the bytes c3 b6": ("t.csv", b"x,y\nK\xc3\xb6ln,1\nK\xf6ln,0\n"),
-    "c3 b6, so the file is not text": (
+    "line 3 has the bytes f6 6c, which are not UTF-8, though line 2 has UTF-8": (
+        "t.csv",
+        b"x,y\nK\xc3\xb6ln,1\nK\xf6ln,0\n",
+    ),
+    "line 30003 has the bytes f6 2c": (
         "t.csv",
         b"x,y\n\xc3\xb6,1\n" + b"a,1\n" * 30000 + b"\xf6,0\n",
     ),
@@ -252,8 +255,8 @@ def test_true_and_one_are_one_category():
 def test_thousands_typed_as_text_in_a_sheet_are_not_taken_for_decimals(tmp_path):
     rows = [["dose", "income", "y"], ["5,79", "55.912", 0], ["4,1", "900", 1]]
     frame = read_table(workbook(tmp_path / "t.xlsx", data=rows), "y")
-    with refused("'55.912' in row 1, where '.' could mark"):
-        interpret([cleaned(frame["dose"]), cleaned(frame["income"])], ",")
+    (_, income), _ = interpret([cleaned(frame["dose"]), cleaned(frame["income"])])
+    assert income.tolist() == [55912, 900]
 
 
 def test_a_late_word_in_a_sheet_is_named(tmp_path):

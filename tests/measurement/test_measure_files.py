@@ -93,7 +93,7 @@ REFUSED = {
     "'dose' has '$": written(FRAME.assign(dose=["$", "£"] * 30 + FRAME["dose"].astype(str))),
     "separate the cells by commas": written(FRAME[["dose", "sick"]], sep=" "),
     "'dose' has an infinite value in row 6": with_value("dose", "inf"),
-    "',' could mark decimals or thousands": written(THOUSANDS),
+    "',' could mark decimals or thousands": written(THOUSANDS, sep="\t"),
     "'.' could mark decimals or thousands": written(THOUSANDS, sep=";").replace("1,", "1."),
     "'sick' has 'maybe' in row 6": with_value("sick", "maybe"),
     "'dose' has '60 kg' in row 1": written(

@@ -34,7 +34,7 @@ class LogisticClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A scikit-learn classifier of two classes, for logistic regression with rare events.
 
     It needs scikit-learn, which is an optional extra. It takes the same arrays and DataFrames as
-    `noiselevel.fit`, and any two labels. A column that earlier ones imply gets a coefficient of 0,
+    `noiselevel.fit`, and any two labels. A column that the others imply gets a coefficient of 0,
     except that ridge and a function of your own are given every column.
 
     Parameters

@@ -78,7 +78,7 @@ def learn_terms(
     chosen = (frame.iloc[:, place].rename(names[place]) for place in places)
     given = [cleaned(_with_codes_as_levels(column), _NO_MARKERS) for column in chosen]
     try:
-        typed, notices = interpret(given, ",")
+        typed, notices = interpret(given)
     except StrayValue as stray:
         advice = ". If these are labels, give the column the dtype category"
         raise TableError(f"{stray}{advice if stray.may_be_category else ''}") from None

@@ -104,8 +104,9 @@ class Rows(NamedTuple):
     terms: Terms
 
     def independent(self) -> Mask:
-        """Mark the terms that the intercept and the earlier terms do not imply."""
-        return independent_columns(rescale(self.X, self.y, self.weights).points)[1:]
+        """Mark the terms that the intercept and the other kept terms do not imply."""
+        order = self.terms.encoder.precedence if self.terms.encoder else None
+        return independent_columns(rescale(self.X, self.y, self.weights).points, order)[1:]
 
     def with_terms(self, kept: Mask, *notes: str) -> "Rows":
         names, notes = list(compress(self.terms.names, kept)), (*self.terms.notes, *notes)

@@ -29,12 +29,12 @@ class Design:
     place: Index  # the point of each of the table's rows
     spreads: Floats  # each term's standard deviation, or 1 if the term is an indicator
     encoder: Encoder  # which gives the terms' values in new rows, with the redundant terms
-    kept: Mask  # the columns of `with_redundant` that earlier ones do not imply
+    kept: Mask  # the columns of `with_redundant` that are not redundant
     all_to_units: Floats  # `to_units`, for coefficients of `with_redundant`
 
     @property
     def redundant(self) -> list[Term]:
-        """The terms that are left out, since earlier terms imply them."""
+        """The terms that are left out, since the others imply them."""
         return list(compress(self.encoder.terms, ~self.kept[1:]))
 
     @property
@@ -74,7 +74,7 @@ def build_design(table: Table) -> Design:
     spreads = np.array([1, *(_spread(x, cases) for x in X.T)])
     every = rescale(X, cases.y.astype(float), cases.mass)
     del X
-    kept = independent_columns(every.points)
+    kept = independent_columns(every.points, encoder.precedence)
     if not kept[1:].any():
         raise TableError("no term of the model varies between the rows")
     scaled = every.with_columns(kept)

@@ -4,6 +4,7 @@ An `Encoder` keeps what the fitted rows decided, such as a category's levels, a 
 the value that fills a gap. It keeps none of the rows.
 """
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -15,7 +16,7 @@ from noiselevel.data.column import Column, is_category, refuse_values
 from noiselevel.data.limits import MAX_TERMS, MAX_VALUES, check_size
 from noiselevel.data.preparation.missing_values import filling
 from noiselevel.data.reading.categories import OTHER, as_labels
-from noiselevel.data.reading.columns import cleaned, interpret
+from noiselevel.data.reading.columns import cleaned, interpret, without_thousands
 from noiselevel.data.reading.dates import as_dates, in_days
 from noiselevel.data.reading.header import column_names, only_place, with_index_columns
 from noiselevel.data.reading.labels import matching_labels
@@ -41,6 +42,17 @@ class Encoder:
         """The columns that new rows must have."""
         return [variable.name for variable in self.variables.values()]
 
+    @property
+    def precedence(self) -> Index:
+        """The intercept's and the terms' places, in the order in which redundant ones are kept.
+
+        Categories with more levels lead. If a province's terms took the place of some of its
+        districts', both would compare other rows than their names and reference levels say.
+        """
+        levels = Counter(term.variable for term in self.terms if term.is_level)
+        widths = [levels[term.variable] if term.is_level else 1 for term in self.terms]
+        return np.argsort([-np.inf, *np.negative(widths)], kind="stable")
+
     def encode(self, frame: pd.DataFrame) -> Floats:
         """The terms' values (rows, terms) in new rows, whose columns are found by name.
 
@@ -52,6 +64,8 @@ class Encoder:
         columns, usable = {}, np.ones(len(frame), bool)
         for key, variable in self.variables.items():
             given = frame.iloc[:, only_place(labels, variable.name)].rename(variable.name)
+            if variable.thousands and given.dtype.kind == "O":
+                given = without_thousands(given.astype("str").str.strip(), variable.thousands)
             is_boxed = given.dtype == object and variable.kind == "number"  # as True beside None is
             columns[key] = cleaned(given.convert_dtypes() if is_boxed else given, variable.missing)
             if variable.filling is None:
@@ -149,7 +163,7 @@ def _read(column: Column, variable: Variable) -> Column:
     is_text = isinstance(column.dtype, pd.StringDtype)
     if is_text and variable.date_order and (dates := as_dates(column, variable.date_order)):
         typed = dates[0]
-    (typed,), _ = interpret([typed], ",", numeric=[variable.name])
+    (typed,), _ = interpret([typed], numeric=[variable.name])
     code, plural = _EXPECTED[variable.kind]
     if typed.dtype.kind != code:
         refuse_values(column, column.notna(), f"the model was fitted to {plural} there")

@@ -94,6 +94,7 @@ def _overdispersion(found: Notice) -> str:
 
 WORDING: dict[str, Wording] = {
     "date_order": "The dates in {columns} are read with the {order}.",
+    "thousands": "The mark {mark!r} is read as a thousands separator in {columns}.",
     "merged_spellings": _merged_spellings,
     "case_sensitive_labels": lambda found: (
         f"In {found.columns[0]!r}, {quoted_list(found.details['labels'], 3)} are kept apart, since "
@@ -105,7 +106,7 @@ WORDING: dict[str, Wording] = {
     "constant": "Left out as constant: {columns}.",
     "constant_or_empty": "If an empty cell in {columns} means no, fill it in.",
     "restates_counts": "Left out as restating the counts: {columns}.",
-    "redundant": "Left out as redundant, since earlier terms imply them: {columns}.",
+    "redundant": "Left out as redundant, since other terms imply them: {columns}.",
     "pooled_levels": (
         "Of the {levels:,} levels of {column}, the {pooled:,} rarest are pooled as '(other)', with "
         "{share:.0%} of the cases."

@@ -30,6 +30,11 @@ class Term:
         return () if self.reference is None else ((self.variable, self.reference),)
 
     @property
+    def is_level(self) -> bool:
+        """Whether the term is a level of one category, and not a number or a product."""
+        return self.level is not None
+
+    @property
     def suffix(self) -> str:
         """The part of the name that tells the terms of one variable apart."""
         return "" if self.level is None else f"[{self.level}]"
@@ -67,6 +72,10 @@ class FormulaTerm(Term):
     @property
     def references(self) -> tuple[tuple[str, str], ...]:
         return self.baselines
+
+    @property
+    def is_level(self) -> bool:
+        return len(self.baselines) == len(self.columns) == 1
 
     @property
     def name(self) -> str:

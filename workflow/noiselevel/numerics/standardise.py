@@ -65,12 +65,12 @@ def standardise(X: Floats, y: Floats, weights: Floats) -> Standardised:
     return table
 
 
-def independent_columns(points: Points) -> Mask:
-    """Mark each column that the earlier ones do not imply, which are those that R's glm keeps."""
+def independent_columns(points: Points, order: Index | None = None) -> Mask:
+    """Mark each column that those before it in `order` do not imply. By default, R's glm agrees."""
     kept = np.ones(points.design.shape[1], bool)
     null = points.null_space()
-    for j in range(len(kept) - 1, 0, -1):
-        if np.linalg.norm(null[j]) > _INVOLVED:
+    for j in (np.arange(len(kept)) if order is None else order)[:0:-1]:
+        if np.linalg.norm(null[kept[:j].sum()]) > _INVOLVED:  # it has rows for the kept columns
             # Nearly collinear columns blur the null space, so check that it shrinks without this.
             others = kept & (np.arange(len(kept)) != j)
             if (left := points.with_terms(others).null_space()).shape[1] < null.shape[1]:

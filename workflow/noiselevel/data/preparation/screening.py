@@ -23,10 +23,12 @@ _STRATA, _ROWS_A_STRATUM = 10, 20  # survey weights take few values, each in man
 
 # Patterns of names. Each is matched against all the words of a name, by `is_named`.
 ROW_NUMBER = r"|unnamed[ \d]+|index|idx|level 0|row|row ?(number|num|no|name|names)|index level \d+"
+# No spelling tells `famid` from `humid`, so the units that run into "id" have to be listed.
 IDENTIFIER = (
     r"(.* )?(id|uuid|guid|identifier)|id .*|[psue]id|mrn|seqn|idcode|gvkey"
     r"|(patient|pat|pt|subject|u?subj|participant|person|respondent|customer|client|user|member"
     r"|hh|household|account|case|record|study|transaction|order) ?(id|number|num|no|nr)"
+    r"|(fam|family|school|class|teacher|clinic|hosp|hospital|site|cent(er|re)|cluster|firm)id"
     r"|patient|subject|participant|respondent"
 )
 COUNT = r"n|counts?|freq|frequency|(n |num |number of )?(cases|trials)|total"

@@ -98,7 +98,7 @@ def select_columns(frame: pd.DataFrame, options: Options) -> tuple[Selection, li
         raise TableError(f"{clash[0]!r} must hold numbers, so it cannot be {option('categorical')}")
     unused = [column for column in rest if column.name not in offered]
     try:
-        typed, found = interpret(raw, from_file.get("delimiter", ","), categorical, numbers, unused)
+        typed, found = interpret(raw, from_file.get("delimiter"), categorical, numbers, unused)
     except StrayValue as stray:
         fixes = [str(stray)]
         if stray.marker:
@@ -107,6 +107,7 @@ def select_columns(frame: pd.DataFrame, options: Options) -> tuple[Selection, li
             fixes.append(f"If these are labels, name the column in {option('categorical')}")
         raise TableError(". ".join(fixes)) from None
     notices += found
+    typed = [cleaned(c, markers[str(c.name)]) if c.dtype.kind == "f" else c for c in typed]
     read, variables = as_variables(typed, found)
     variables = {key: replace(v, missing=tuple(markers[v.name])) for key, v in variables.items()}
     columns, outcome = read[: len(candidates)], read[-1] if outcome_is_number else outcome

@@ -85,7 +85,12 @@ def cleaned(column: Column, missing: Sequence[object] | None = None) -> Column:
     given = column.astype("str")
     text = given.str.strip()
     absent = text.isin(markers) | text.str.fullmatch(f"(?:{_NO_VALUE})")
-    absent |= len(codes) > 0 and _as_numbers(_unformatted(text.mask(absent))).isin(codes)
+    if len(codes):
+        bare = _unformatted(text.mask(absent))
+        for mark in ",.":  # 9,000 may not be 9, so it is matched once it has been interpreted
+            if not _proves_decimal(bare, mark):
+                bare = bare.mask(bare.str.fullmatch(_grouped(mark)))
+        absent |= _as_numbers(bare).isin(codes)
     if absent.any():
         return text.mask(absent)
     return given if given.equals(text) else text  # so that a large table is not held twice
@@ -109,17 +114,23 @@ def _as_numbers(text: Column) -> Column:
 
 
 def _unformatted(text: Column) -> Column:
-    """Drop a currency sign that all values share, and thousands separators that decimals prove."""
+    """Drop a currency sign that all values share, and thousands separators that they prove."""
     if found := re.search("[$€£¥]", "".join(text.dropna().iloc[:1])):
         sign = f" ?[{found[0]}] ?"
         if text.dropna().str.fullmatch(f"(?:-?{sign}[-0-9.,]+|[-0-9.,]+{sign})").all():
             text = text.str.replace(sign, "", regex=True)
     for separator, mark in (",.", ".,"):
-        number = rf"-?[0-9]{{1,3}}(?:[{separator}][0-9]{{3}})*[{mark}][0-9]+"
-        is_used = text.str.contains(separator, regex=False).any()
-        if is_used and all(t.dropna().str.fullmatch(number).all() for t in (text.iloc[:9], text)):
-            text = text.str.replace(separator, "", regex=False)
+        if text.str.contains(separator, regex=False).any():
+            # After a separator, a second one or a decimal mark leaves no doubt.
+            is_proven = text.str.contains(f"[{separator}][0-9]{{3}}[.,]").any()
+            number = rf"[-+]?(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{separator}][0-9]{{3}})+)"
+            if is_proven and text.dropna().str.fullmatch(f"{number}(?:[{mark}][0-9]+)?").all():
+                return text.str.replace(separator, "", regex=False)
     return text
+
+
+def without_thousands(text: Column, mark: str) -> Column:
+    return text.mask(text.str.fullmatch(_grouped(mark)), text.str.replace(mark, "", regex=False))
 
 
 def _is_text(column: Column) -> bool:
@@ -148,7 +159,7 @@ def _proves_decimal(text: Column, mark: str) -> bool:
 
 def interpret(
     columns: list[Column],
-    delimiter: str,
+    delimiter: str | None = None,
     categorical: Collection[Hashable] = (),
     numeric: Collection[Hashable] = (),
     unused: Sequence[Column] = (),
@@ -157,13 +168,13 @@ def interpret(
 
     The columns named in `categorical` become categories whatever they hold. Those named in
     `numeric` are meant as numbers or times, so neither zeros nor few values make them categories.
-    The table's `unused` columns may show which mark is its decimal one.
+    A text file's `delimiter` and the table's `unused` columns may show its decimal mark.
     """
     texts = {i: c for i, c in enumerate(columns) if _is_text(c) and c.name not in categorical}
     padded = [i for i, c in texts.items() if c.name not in numeric and are_padded_codes(c)]
     bare = {i: _unformatted(c) for i, c in texts.items() if i not in padded}
-    numbers = _numbers(bare, delimiter, unused)
-    typed, notices = [], []
+    numbers, notices = _numbers(bare, delimiter, unused)
+    typed = []
     for i, column in enumerate(columns):
         if i in numbers:
             column = numbers[i]
@@ -183,7 +194,7 @@ def interpret(
 
 
 def _parsed(text: Column) -> "tuple[str, Column] | None":
-    """The commoner decimal mark and the numbers, if the text holds only numbers."""
+    """The commoner mark and the numbers that it gives as a decimal one, if all are numbers."""
     if (parsed := _cast(text, pa.float64())) is not None:
         return ".", parsed
     if (parsed := _cast(text.str.replace(",", "."), pa.float64())) is None:
@@ -193,31 +204,36 @@ def _parsed(text: Column) -> "tuple[str, Column] | None":
 
 
 def _numbers(
-    columns: dict[int, Column], delimiter: str, unused: Sequence[Column]
-) -> dict[int, Column]:
+    columns: dict[int, Column], delimiter: str | None, unused: Sequence[Column]
+) -> tuple[dict[int, Column], list[Notice]]:
     """Convert those columns of text that hold only numbers, with either decimal mark."""
-    numbers = {i: found for i, text in columns.items() if (found := _parsed(text))}
+    found = {i: parsed for i, text in columns.items() if (parsed := _parsed(text))}
+    numbers, grouped = {i: values for i, (_, values) in found.items()}, defaultdict(list)
 
     # 1.234 and 1,234 are decimals or thousands according to what the rest of the table does.
-    proven = {i: mark for i, (mark, _) in numbers.items() if _proves_decimal(columns[i], mark)}
-    shown = set(proven.values()) or {
-        found[0]
+    proven = {i: mark for i, (mark, _) in found.items() if _proves_decimal(columns[i], mark)}
+    witnesses = [(mark, columns[i]) for i, mark in proven.items()] or [
+        (parsed[0], text)
         for text in filter(_is_text, unused)
-        if (found := _parsed(text)) and _proves_decimal(text, found[0])
-    }
-    usual = shown or (set() if delimiter == ";" else {"."})
-    for i, (mark, _) in numbers.items():
-        if i not in proven:
-            marked = columns[i].str.contains(mark, regex=False)
-            # Only a comma as delimiter shows the locale, and 850 beside 2.536 may mean 2536.
-            mixed = delimiter != "," and not shown and not marked[columns[i].notna()].all()
-            if marked.any() and (mixed or usual != {mark}):
-                raise TableError(
-                    f"{first_cell(columns[i][marked])}, where {mark!r} could mark decimals or "
-                    "thousands; save it without thousands separators, or with another number "
-                    "of decimals"
-                )
-    return {i: parsed for i, (_, parsed) in numbers.items()}
+        if (parsed := _parsed(text)) and _proves_decimal(text, parsed[0])
+    ]
+    decimal = {mark for mark, _ in witnesses} or ({"."} if delimiter == "," else set())
+    for i, (mark, _) in found.items():
+        text = columns[i]
+        if i in proven or not (marked := text.str.contains(mark, regex=False)).any():
+            continue
+        # A point is the usual decimal mark, but between tabs 850 beside 2.536 may mean 2536.
+        is_usual = delimiter is None or (delimiter != ";" and marked[text.notna()].all())
+        if decimal == {mark} or (not decimal and mark == "." and is_usual):
+            continue
+        if not decimal or any(_proves_decimal(other, mark) for _, other in witnesses):
+            raise TableError(
+                f"{first_cell(text[marked])}, where {mark!r} could mark decimals or thousands; "
+                "save it without thousands separators, or with another number of decimals"
+            )
+        numbers[i] = _as_numbers(without_thousands(text, mark))
+        grouped[mark].append(text.name)
+    return numbers, [Notice("thousands", names, {"mark": mark}) for mark, names in grouped.items()]
 
 
 def _by_type(column: Column, may_be_category: bool) -> tuple[Column, list[Notice]]:

@@ -37,7 +37,7 @@ def read_delimited(source: IO[bytes], outcome: str, no_header: bool) -> pd.DataF
     candidates = list(product(range(min(len(lines), ROWS_TO_HEADER)), _DELIMITERS))
     rows = [next(csv.reader(lines[start:], delimiter=mark)) for start, mark in candidates]
     if (found := find_header(rows, outcome)) is None:
-        raise header_not_found(rows, outcome)
+        raise header_not_found(rows, outcome, is_split=_header_for(lines) != "V1\n")
     start, delimiter = candidates[found]
 
     reader = csv.reader(lines[start:], delimiter=delimiter)
@@ -70,20 +70,18 @@ def _as_utf8(data: bytes) -> bytes:
     # The whole file is examined, since the first accent may come in the last row.
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
     # A file that mixes two encodings would give each accented label two spellings.
-    if found == "Windows-1252" and (utf8 := re.search(rb"[\xc2\xc3][\x80-\xbf]", data)):
-        raise _not_text(data, utf8.start())
+    utf8 = re.search(rb"[\xc2\xc3][\x80-\xbf]", data) if found == "Windows-1252" else None
+    encoding = "utf-8" if utf8 or not found else found
     try:
-        return data.decode(found or "utf-8").encode()
+        return data.decode(encoding).encode()
     except UnicodeDecodeError as error:
-        raise _not_text(data, error.start) from None
-
-
-def _not_text(data: bytes, place: int) -> TableError:
-    line = data.count(b"\n", 0, place) + 1
-    return TableError(
-        f"line {line} has the bytes {data[place : place + 2].hex(' ')}, so the file is not text in "
-        "just one of UTF-8, UTF-16 and Windows-1252; save it as CSV UTF-8"
-    )
+        line, other = (1 + data.count(b"\n", 0, n) for n in (error.start, utf8 and utf8.start()))
+        mixture = f", though line {other} has UTF-8" if utf8 else ""
+        raise TableError(
+            f"line {line} has the bytes {data[error.start : error.start + 2].hex(' ')}, which are "
+            f"not {encoding.upper()}{mixture}. So the file is not text in just one of UTF-8, "
+            "UTF-16 and Windows-1252; save it as CSV UTF-8"
+        ) from None
 
 
 def _rows(data: pa.Buffer, delimiter: str, width: int) -> pd.DataFrame:

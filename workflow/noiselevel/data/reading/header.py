@@ -76,17 +76,23 @@ def refuse_values_as_names(frame: pd.DataFrame, outcome: str) -> None:
 def _how_to_name() -> str:
     return (
         f"If the file has no header, give the {option('no_header')} option, which calls its "
-        "columns V1, V2 and so on"
+        "columns V1, V2 and so on, and remove any lines above the data"
     )
 
 
-def header_not_found(rows: Sequence[Sequence[str]], outcome: str) -> TableError:
+def header_not_found(
+    rows: Sequence[Sequence[str]], outcome: str, is_split: bool = True
+) -> TableError:
+    """`is_split` says whether most lines of a text file have a delimiter."""
     if not any(map(_filled, rows)):
         return TableError("the file is empty")
     names = max(rows, key=_filled)
+    if len(names) == 1 or not is_split:
+        return TableError(
+            f"there is no column {outcome!r}, and most rows have only one cell. In a text file, "
+            "separate the cells by commas, semicolons, tabs or bars, and not by spaces"
+        )
     advice = "" if names[0] == "V1" else f". {_how_to_name()}"
-    if len(names) == 1:
-        advice = ". In a text file, separate the cells by commas, semicolons, tabs or bars"
     return TableError(
         f"there is no column {outcome!r}; the columns are {quoted_list(names)}{advice}"
     )
