@@ -90,7 +90,7 @@ def test_a_level_of_cases_alone_leaves_the_other_errors_alone():
 
 def test_only_the_separating_predictor_is_blamed():
     frame = simulated(100).assign(y=lambda f: f["b"] > 0.8)
-    assert "separated by 'b', so" in words(measure(frame, "y"))
+    assert "effects? 'b' can tell every row's outcome" in words(measure(frame, "y"))
 
 
 def test_22_predictors_on_76_separable_rows():

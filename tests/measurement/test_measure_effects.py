@@ -1,5 +1,6 @@
 """The tests in coefficients.csv beside statsmodels and logistf, and the `estimators` option."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -163,3 +164,53 @@ def test_an_ordinary_fit_imports_no_linear_programme():
         "sys.exit(found.status != 'ok' or 'scipy.optimize' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], cwd=ROOT / "workflow").returncode == 0
+
+
+def said(result):
+    return " ".join(result.summary.split())
+
+
+@pytest.mark.parametrize("formula", [None, "province + district + a"])
+def test_districts_keep_their_meaning_beside_their_provinces(formula):
+    district = np.arange(900) % 9
+    frame = simulated(900, intercept=-0.5)[["a", "y"]].assign(
+        province=[f"p{d // 3}" for d in district], district=[f"d{d}" for d in district]
+    )
+    result = measure(frame, "y", formula=formula)
+    found = of(result, "cross_entropy").query("variable in ('district', 'province')")
+    X = np.column_stack([np.ones(900), frame["a"], district[:, None] == np.arange(1, 9)])
+    expected = sm.Logit(frame["y"].to_numpy(), X).fit(disp=0).params[2:]
+    np.testing.assert_allclose(found["estimate"], expected, atol=1e-6)
+    assert "Levels are compared with 'd0' for 'district'." in said(result)
+    with pytest.raises(ValueError, match="province"):
+        fit(frame, "y", formula=formula)
+
+
+def test_a_level_of_one_row_does_not_lead_by_its_own_p_value():
+    frame = simulated(400, slopes=(0.45, 0), intercept=-2)
+    frame["site"] = [f"s{row % 15}" for row in range(400)]
+    frame.loc[0, ["a", "site", "y"]] = -200, "tiny", True
+    result = measure(frame, "y")
+    p = result.coefficients.query("estimator == 'firth'").set_index("term")
+    assert p["p_value"]["site[tiny]"] < p["p_value"]["a"] < p["joint_p_value"]["site[tiny]"]
+    assert re.search(r"p-value +events\n +(\S+)", result.summary)[1] == "a"
+
+
+def test_an_outcome_that_lies_in_a_small_difference_is_given_away():
+    rng = np.random.default_rng(0)
+    frame = simulated(400, intercept=-1).assign(stay=rng.integers(1, 3000, 400))
+    frame["followed"] = frame["stay"] + np.where(frame["y"], 0, rng.integers(1, 4, 400))
+    words = said(measure(frame, "y"))
+    assert re.search(r"given away by '(stay|followed)'\W+(and )?'(stay|followed)' together", words)
+    assert "the data determine no odds ratio" in words
+    assert "odds ratio (95% interval)" not in words
+
+
+def test_rows_that_alone_tell_a_column_from_the_others_reverse_nothing():
+    frame = simulated(1500, intercept=-1).assign(route=np.tile(list("pqr"), 500))
+    frame["miles"] = frame["route"].map({"p": 170.0, "q": 200, "r": 230})
+    frame.loc[:30:3, "miles"] += 1
+    words = said(measure(frame, "y"))
+    assert "'miles' is far from what the other predictors imply" in words
+    assert "its odds ratio and theirs rest on that difference" in words
+    assert "reverses" not in words

@@ -1,6 +1,7 @@
 """The steps of a measurement, from a prepared table to its result."""
 
 from noiselevel.data.design import build_design
+from noiselevel.data.notices import Notice
 from noiselevel.data.table import Table
 from noiselevel.measurement.checks import CHECKS
 from noiselevel.measurement.inference.assessment import assess, loss_table
@@ -8,6 +9,7 @@ from noiselevel.measurement.inference.cross_validation import Progress, no_progr
 from noiselevel.measurement.inference.dispersion import allow_for_dispersion
 from noiselevel.measurement.inference.effects import effects_despite_gaps
 from noiselevel.measurement.inference.fits import fit_likelihood
+from noiselevel.measurement.inference.giveaways import has_leak, tell_exactly
 from noiselevel.measurement.inference.prediction_model import held_out_risks, prediction_model
 from noiselevel.measurement.inference.predictions import judge
 from noiselevel.measurement.inference.scoring import calibration_table
@@ -48,6 +50,8 @@ def _fit(table: Table, progress: Progress) -> Measurement:
         losses["verdict"] = losses["verdict"].replace("no_gain", "inconclusive")
 
     effects, basis = effects_despite_gaps(table, main.design, likelihood, progress)
+    if not has_leak(notices) and (names := tell_exactly(effects)):
+        notices.insert(0, Notice("giveaway_together", [table.dates.get(n, n) for n in names]))
     if main.held_out:
         cases, logit = main.held_out.cases, main.held_out.logit
     else:

@@ -106,7 +106,7 @@ def _outliers(found: Notice) -> str:
     for suspect in suspects[:3]:
         words.append(_suspect(suspect, dates))
         if suspect.column.name in found.details["turned"]:
-            words.append("That reverses its odds ratio.")
+            words.append(found.details["turned"][suspect.column.name])
     if more := len(suspects[3:]):
         words.append(f"So it is with {counted(more, 'more column')}.")
     if "gain" in found.details:

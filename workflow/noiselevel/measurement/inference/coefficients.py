@@ -197,11 +197,20 @@ def _variables_of_several(design: Design) -> list[list[int]]:
     return [rows for rows in positions.values() if len(rows) > 1]
 
 
+def evidence(table: pd.DataFrame) -> "pd.Series[float]":
+    """Each term's p-value, or its category's if greater, as in Fisher's protected comparisons.
+
+    By itself, one of many small levels can have a low p-value by chance.
+    """
+    joint = table["joint_p_value"].where(table["term"] != table["variable"])  # a number is no level
+    return table["p_value"].clip(lower=joint)
+
+
 def strongest(table: pd.DataFrame, terms: Sequence[Term], most: int) -> list[int]:
-    """The positions of one estimator's `most` slopes with the lowest p-values, in that order.
+    """The positions of one estimator's `most` slopes with the most evidence, in that order.
 
     Without p-values, they are the largest. A curve's basis has no slope to be read.
     """
     size = table["estimate"].abs()  # p-values that underflow are ordered by Wald's statistic
-    order = np.lexsort((-size, -size / table["se"], table["p_value"]))
+    order = np.lexsort((-size, -size / table["se"], table["p_value"], evidence(table)))
     return [int(j) for j in order if j and not terms[j].is_basis][:most]

@@ -53,6 +53,7 @@ class Effects(NamedTuple):
     coefficients: pd.DataFrame
     precision: pd.DataFrame
     separating: list[Term]  # the terms that explain any separation
+    is_exact: bool  # whether the separation is complete, so that those terms tell every outcome
 
 
 def estimate_effects(
@@ -79,7 +80,7 @@ def estimate_effects(
             raise TableError(
                 "no estimator converged; look for extreme values, or try fewer predictors"
             )
-    progress("Notice the intervals")
+    progress("Finding the intervals")
     tables = {name: coefficient_table(design, fitted[name]) for name in {main, *named}}
     order = sorted(named, key=lambda name: name != main)
     return Effects(
@@ -89,6 +90,7 @@ def estimate_effects(
         pd.concat([tables[name] for name in order], ignore_index=True),
         precision_table(design, fitted[main], likelihood, fitted.get("squared_error")),
         [] if overlap is None else separating_terms(design, overlap),
+        overlap is not None and not overlap.positives.any(),
     )
 
 

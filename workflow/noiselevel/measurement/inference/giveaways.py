@@ -8,9 +8,11 @@ import numpy as np
 
 from noiselevel.data.cases import Cases, totals
 from noiselevel.data.column import Column, as_floats, is_category
+from noiselevel.data.notices import Notice
 from noiselevel.data.preparation.missing_values import filled
-from noiselevel.measurement.inference.assessment import SMALL_GAIN, Assessment
+from noiselevel.measurement.inference.assessment import EVENTS_A_TERM, SMALL_GAIN, Assessment
 from noiselevel.measurement.inference.cross_validation import validate_ridge
+from noiselevel.measurement.inference.effects import Effects
 from noiselevel.measurement.inference.prediction_model import held_out_model
 from noiselevel.metrics.definitions import AUC
 from noiselevel.numerics.arrays import Floats, Mask
@@ -19,6 +21,10 @@ from noiselevel.numerics.losses import CROSS_ENTROPY
 # All are judgements. A gain, an AUC and a correlation of gaps that honest predictors seldom reach:
 _GAIN, _AUC, _CORRELATION = 0.9, 0.98, 0.7
 _FEW = 10  # variables; a fit that needs more, as on an image's pixels, points to none of them
+
+
+def has_leak(notices: list[Notice]) -> bool:
+    return any(found.kind.startswith("giveaway") for found in notices)
 
 
 def tell_together(main: Assessment) -> list[str]:
@@ -47,6 +53,16 @@ def tell_together(main: Assessment) -> list[str]:
         if (rest := [other for other in names if other != name]) and gain(rest) > most - SMALL_GAIN:
             names = rest
     return names
+
+
+def tell_exactly(effects: Effects) -> list[str]:
+    """The few variables that separate more rows than chance could, or an empty list.
+
+    A ridge fit misses them if the outcome lies in a small difference, as between two dates.
+    """
+    terms = effects.separating
+    is_few = len(terms) <= min(_FEW, effects.design.events / EVENTS_A_TERM)
+    return [*dict.fromkeys(t.variable for t in terms)] if effects.is_exact and is_few else []
 
 
 def gaps_tell(gaps: Mask, cases: Cases) -> bool:

@@ -74,7 +74,7 @@ def find_outliers(table: Table, main: Assessment) -> tuple[list[Notice], Assessm
             suspects, without = codes + far, after
     if not suspects:
         return [], None
-    turned = _turned(suspects, main, without) if without else []
+    turned = _turned(suspects, main, without) if without else {}
     suspects.sort(key=lambda suspect: suspect.column.name not in turned)
     details: dict[str, object] = {"suspects": suspects, "dates": table.dates, "turned": turned}
     if without:
@@ -155,8 +155,11 @@ def _matters(main: Assessment, without: Assessment) -> bool:
     return without.verdict != main.verdict or change > max(_POINTS, _PART * abs(without.gain.value))
 
 
-def _turned(suspects: list[Suspect], main: Assessment, without: Assessment) -> list[str]:
-    """The suspects' columns whose effect is clear without them, and reversed with them."""
+def _turned(suspects: list[Suspect], main: Assessment, without: Assessment) -> dict[str, str]:
+    """Say what the suspects do to their columns' effects, if they decide them.
+
+    They may reverse an effect that is clear without them, or be all that tells it from the others.
+    """
 
     def z_scores(found: Assessment) -> "pd.Series[float]":
         design, fitted = found.design, found.likelihood or fit_likelihood(found.design)
@@ -164,7 +167,12 @@ def _turned(suspects: list[Suspect], main: Assessment, without: Assessment) -> l
         return pd.Series(design.to_units @ fitted.beta / errors, [t.name for t in design.terms])
 
     is_turned = z_scores(main).apply(np.sign) * z_scores(without) < -Z95
-    return [str(s.column.name) for s in suspects if is_turned.get(s.column.name)]
+    changes = dict.fromkeys(is_turned.index[is_turned], "That reverses its odds ratio.")
+    for term in without.design.redundant:
+        changes[term.name] = (
+            "Elsewhere other terms imply it, so its odds ratio and theirs rest on that difference."
+        )
+    return {name: changes[name] for s in suspects if (name := str(s.column.name)) in changes}
 
 
 def find_codes(values: Floats) -> Mask:

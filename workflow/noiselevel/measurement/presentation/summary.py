@@ -16,9 +16,10 @@ from noiselevel.data.notices import Notice, sentence
 from noiselevel.data.table import Table
 from noiselevel.data.terms import short_term_names
 from noiselevel.measurement.inference.assessment import LEVEL, SMALL_GAIN, Assessment
-from noiselevel.measurement.inference.coefficients import strongest
+from noiselevel.measurement.inference.coefficients import evidence, strongest
 from noiselevel.measurement.inference.cross_validation import why_no_folds
 from noiselevel.measurement.inference.effects import Effects
+from noiselevel.measurement.inference.giveaways import has_leak
 from noiselevel.measurement.presentation.description import describe
 from noiselevel.numerics.losses import SQUARED_ERROR
 from noiselevel.report.terminal import aligned, prose, sections
@@ -78,8 +79,9 @@ def write(
         [prose(*describe(table, main.design.cases), *left_out)],
         ["1. How low can the loss go?", _loss_table(main, rows), prose(_predictor(main))],
     ]
-    answers = {"What would more data buy?": _more_data(effects.precision)}
-    if SQUARED_ERROR.name in set(effects.coefficients["estimator"]):
+    has_effects = not (effects.is_exact and has_leak(notices))
+    answers = {"What would more data buy?": _more_data(effects.precision)} if has_effects else {}
+    if has_effects and SQUARED_ERROR.name in set(effects.coefficients["estimator"]):
         answers["What would squared error cost?"] = _efficiency(effects.precision)
     if table.options.thresholds is not None and main.held_out:
         answers["What would acting on it do?"] = _decisions(thresholds)
@@ -88,12 +90,18 @@ def write(
         for number, (question, answer) in enumerate(answers.items(), 3)
     ]
     caveats = [*map(sentence, basis), _separation(effects)]
-    if _has_leak(notices):
+    if not has_effects:
+        caveats[-1] = (
+            f"{quoted_list([term.name for term in effects.separating], 6)} can tell every row's "
+            "outcome, whatever the other coefficients are. So the data determine no odds ratio, "
+            "and those in coefficients.csv and the figure come from Firth's penalty."
+        )
+    elif has_leak(notices):
         caveats.append("Beside what gives the outcome away, the other odds ratios mean little.")
     heading = ["2. What are the effects?", prose(*caveats)]
     # Weaker terms give way to notices, since coefficients.csv has every term but no notice.
     for most in _TERMS_SHOWN:
-        shown = _effects(effects.design, effects.main, most)
+        shown = _effects(effects.design, effects.main, most) if has_effects else []
         summary = sections(*opening, [*heading, *shown], *closing)
         if len(summary.splitlines()) <= _SCREEN:
             break
@@ -112,7 +120,7 @@ def _verdict(table: Table, main: Assessment, row: Row, notices: list[Notice]) ->
             f"Verdict: no gain. The test finds nothing, and the gain is under {SMALL_GAIN:.0%}."
         )
     else:
-        opening = f"Verdict: learned{', but perhaps from a leak' if _has_leak(notices) else ''}."
+        opening = f"Verdict: learned{', but perhaps from a leak' if has_leak(notices) else ''}."
     where = "held-out rows" if cases.later is None else "the last quarter"
     if main.gain.value < -1:
         result = f"loss is {significant(1 - main.gain.value, 2)} times the base rate's"
@@ -128,10 +136,6 @@ def _verdict(table: Table, main: Assessment, row: Row, notices: list[Notice]) ->
     if row["verdict"] == "no_gain" and units < _FEW_EVENTS:
         test += f" More than {units} {what} might yet show an effect."
     return [opening, model, test]
-
-
-def _has_leak(notices: list[Notice]) -> bool:
-    return any(found.kind.startswith("giveaway") for found in notices)
 
 
 def _reason(main: Assessment, notices: list[Notice]) -> str:
@@ -197,18 +201,18 @@ def _separation(effects: Effects) -> str:
 
 
 def _effects(design: Design, table: pd.DataFrame, most: int) -> list[str]:
-    shown = strongest(table, design.terms, most)
+    shown, rank = strongest(table, design.terms, most), evidence(table)
     short, after, lines = short_term_names(design.terms, _NAME_WIDTH), [], []
     for term, row in zip(shown, table.iloc[shown].to_dict("records"), strict=True):
         counts = "" if pd.isna(row["rows"]) else f"{row['events']:,} of {row['rows']:,}"
         odds_ratio = _odds_ratio(row, is_indicator=design.spreads[term] == 1)
-        lines.append((row["p_value"], short[term], odds_ratio, counts))
+        lines.append((rank[term], row["p_value"], short[term], odds_ratio, counts))
     curves = _curves(design, table)[:most]
     names = short_names(list(curves.index), _NAME_WIDTH)
     for name, (terms, p) in zip(names, curves.to_numpy(), strict=True):
-        lines.append((p, name, f"a curve of {counted(terms, 'term')}", ""))
+        lines.append((p, p, name, f"a curve of {counted(terms, 'term')}", ""))
     lines.sort(key=lambda line: np.nan_to_num(line[0], nan=2))
-    cells = [[name, odds, p_cell(p), counts] for p, name, odds, counts in lines]
+    cells = [[name, odds, p_cell(p), counts] for _, p, name, odds, counts in lines]
     heading = ["", "odds ratio (95% interval)", "p-value", "events" * any(c[3] for c in cells)]
     if (slopes := len(design.terms) - 1) > (count := len(shown) + curves["terms"].sum()):
         after.append(f"Of the {slopes} terms, these {count} have the most evidence.")
