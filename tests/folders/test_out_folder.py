@@ -66,24 +66,12 @@ def test_an_edited_result_is_set_aside_each_time(earlier, measure_into, capsys):
         assert "My remark" not in (earlier / "summary.txt").read_text()
 
 
-def test_results_from_before_manifests_are_set_aside_whole(earlier, measure_into):
+def test_results_without_a_manifest_count_as_the_users(earlier, measure_into):
     (earlier / MANIFEST).unlink()
     before = contents(earlier)
-    measure_into(earlier)
-    assert contents(earlier / "set-aside") == {name: before[name] for name in FILES}
-    assert set(contents(earlier)) == {*FILES, MANIFEST, "notes.txt", "set-aside"}
-
-
-@pytest.mark.parametrize("judged", [False, True])
-def test_results_of_release_0_2_lack_thresholds_and_are_set_aside(judged, tmp_path, measure_into):
-    old = dict.fromkeys(set(result_files(["q"] if judged else None)) - {"thresholds.csv"}, b"old")
-    own = {} if judged else {"predictions.csv": b"mine"}
-    (out := tmp_path / "out").mkdir()
-    for name, text in (old | own).items():
-        (out / name).write_bytes(text)
-    measure_into(out)
-    assert contents(out / "set-aside") == old
-    assert set(contents(out)) == {*FILES, *own, MANIFEST, "set-aside"}
+    with pytest.raises(SystemExit, match=r"would overwrite 'summary\.txt', 'losses\.csv'"):
+        measure_into(earlier)
+    assert contents(earlier) == before
 
 
 def test_another_commands_results_are_not_replaced(earlier):

@@ -34,7 +34,7 @@ from noiselevel.sizing.aims import (
 from noiselevel.sizing.assumed_predictor import AssumedPredictor, theta_for_auc
 from noiselevel.sizing.population import AssumedPopulation
 from noiselevel.sizing.questions import describe_size, find_answer
-from noiselevel.sizing.result import NEWER_FILES, SampleSize, result_files
+from noiselevel.sizing.result import SampleSize, result_files
 from noiselevel.sizing.simulation import Progress, Simulation
 
 _LEAST_LEVEL = 1e-300
@@ -169,7 +169,7 @@ def sample_size(
         return simulate()
     names = result_files(rows is not None, aims, bool(risks))
     # This checks the folder before the work starts.
-    with replacing_results(Path(out), "size", names, newer_names=NEWER_FILES) as drafts:
+    with replacing_results(Path(out), "size", names) as drafts:
         answer = simulate()
         answer.write(drafts)
     return answer

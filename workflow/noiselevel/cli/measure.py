@@ -12,7 +12,7 @@ from noiselevel.data.options import DECLARED, ROLES, Options
 from noiselevel.data.reading.formats import table_name
 from noiselevel.folders.out_folder import replacing_results
 from noiselevel.inputs.option_names import dashed_options
-from noiselevel.measurement.outputs import ALL_FILES, NEWER_FILES, result_files
+from noiselevel.measurement.outputs import result_files
 from noiselevel.report.progress_line import ProgressLine
 
 
@@ -52,7 +52,7 @@ def _measure(given: argparse.Namespace) -> None:
     out = given.out or Path(f"{table_name(given.file)}-noiselevel")
     names = result_files(options.predictions)
     with (
-        replacing_results(out, "measure", names, given.file, ALL_FILES, NEWER_FILES) as drafts,
+        replacing_results(out, "measure", names, given.file) as drafts,
         ProgressLine() as progress,
     ):
         with _lasting_objects():  # the import is slow, and --help needs none of it

@@ -14,35 +14,23 @@ from noiselevel.folders.manifest import MANIFEST, Manifest
 
 @contextmanager
 def replacing_results(
-    folder: Path,
-    command: str,
-    names: Collection[str],
-    source: Path | None = None,
-    other_names: Collection[str] = (),
-    newer_names: Collection[str] = (),
+    folder: Path, command: str, names: Collection[str], source: Path | None = None
 ) -> Iterator[Path]:
     """A folder in which to draft these files. They reach `folder` together, once all are written.
 
-    `source` is the command's input. `other_names` are those that it writes under other options.
-    `newer_names` are those that its results from an earlier release lack.
+    `source` is the command's input.
     """
-    _earlier_results(Manifest(folder, command), names, source, other_names, newer_names)
+    _earlier_results(Manifest(folder, command), names, source)
     with tempfile.TemporaryDirectory() as drafts:
         yield Path(drafts)
         manifest = Manifest(folder, command)  # read again, since the work can take minutes
-        earlier = _earlier_results(manifest, names, source, other_names, newer_names)
+        earlier = _earlier_results(manifest, names, source)
         folder.mkdir(parents=True, exist_ok=True)
         made_from = source.name if source else "simulation"
         _replace(manifest, earlier, [Path(drafts, name) for name in names], made_from)
 
 
-def _earlier_results(
-    manifest: Manifest,
-    names: Collection[str],
-    source: Path | None,
-    other_names: Collection[str],
-    newer_names: Collection[str],
-) -> list[str]:
+def _earlier_results(manifest: Manifest, names: Collection[str], source: Path | None) -> list[str]:
     """The names of this command's earlier results in the folder, which the new ones replace.
 
     It refuses if the new results would overwrite the input, or any other file.
@@ -52,19 +40,11 @@ def _earlier_results(
     def is_source(name: str) -> bool:
         return source is not None and (folder / name).resolve() == source.resolve()
 
-    def present(wanted: Collection[str]) -> list[str]:
-        return [name for name in wanted if os.path.lexists(folder / name)]
-
     if any(map(is_source, names)):
         raise Refusal(f"the results would overwrite {source}; choose another --out")
     if not (nearest := next(filter(os.path.lexists, (folder, *folder.parents)))).is_dir():
         raise Refusal(f"{nearest} is not a folder; choose another --out")
-    earlier, taken = manifest.names, present(names)
-    # Where most of the names are taken, they are results that have no manifest. If only some are,
-    # those came from other options.
-    usual = [name for name in names if name not in newer_names]
-    if not manifest.entries and 2 * len(present(usual)) > len(usual):
-        earlier = taken if present(usual) == usual else present({*names, *other_names})
+    earlier, taken = manifest.names, [name for name in names if os.path.lexists(folder / name)]
     if foreign := [name for name in taken if name not in earlier]:
         raise Refusal(
             f"the results would overwrite {', '.join(map(repr, foreign))} in {folder}, which this "

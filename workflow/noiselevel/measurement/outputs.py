@@ -6,7 +6,6 @@ _ALWAYS = ("calibration", "thresholds")
 _TABLES = ("losses", "coefficients", "precision", "predictions", "comparisons", *_ALWAYS)
 # Every file that some choice of options would write.
 ALL_FILES = ("summary.txt", *(f"{name}.csv" for name in _TABLES), "figure.pdf", "figure.png")
-NEWER_FILES = ("thresholds.csv",)  # which a folder of results from 0.2.0 lacks
 
 
 def result_files(predictions: Sequence[str] | None) -> list[str]:

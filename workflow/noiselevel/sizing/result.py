@@ -26,9 +26,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _CURVE_MULTIPLES = 2 ** np.linspace(-2, 2, 9)  # of n
-_FIRST_FILES = ("summary.txt", "curve.csv", "figure.pdf", "figure.png")  # as in release 0.2.0
 _TABLES = ("performance.csv", "model.csv", "comparisons.csv")
-NEWER_FILES = (*_TABLES, "downsampling.csv", "thresholds.csv", "power_curve.csv")
 
 
 def result_files(has_n: bool, aims: Sequence[Aim], has_thresholds: bool) -> list[str]:
@@ -38,7 +36,8 @@ def result_files(has_n: bool, aims: Sequence[Aim], has_thresholds: bool) -> list
         "thresholds.csv": has_thresholds,
         "power_curve.csv": has_n and any(isinstance(aim, Power) for aim in aims),
     }
-    return [*_FIRST_FILES, *(name for name in NEWER_FILES if wanted.get(name, True))]
+    always = ["summary.txt", "curve.csv", "figure.pdf", "figure.png", *_TABLES]
+    return [*always, *(name for name, is_wanted in wanted.items() if is_wanted)]
 
 
 class SampleSize:
