@@ -8,42 +8,50 @@ min_version("9.27")
 HOME = Path(workflow.snakefile).parent
 sys.path.insert(0, str(HOME / "workflow"))
 
-from noiselevel.pipeline.results.folder import require_writable
 
-require_writable(Path(".snakemake"))
-
-
+# Read this file first: it explains the wildcards and the helpers of every rule.
 include: "workflow/rules/common.smk"
-include: "workflow/rules/population.smk"
-include: "workflow/rules/noise_level.smk"
+
+
+if SETTINGS.populations:
+
+    include: "workflow/rules/populations.smk"
+
+else:
+
+    include: "workflow/rules/exact_values.smk"
+    include: "workflow/rules/noise_level.smk"
+    include: "workflow/rules/claims.smk"
+
+
 include: "workflow/rules/estimators.smk"
 include: "workflow/rules/measure.smk"
 include: "workflow/rules/report.smk"
 include: "workflow/rules/publish.smk"
 
 
-report: f"workflow/report/{'populations' if SETTINGS.populations else 'study'}.rst"
+JOBS.read_rules(SNAKEMAKE.declarations())
+
+
+report: f"workflow/report/{STUDY.report_page}"
 
 
 rule all:
     default_target: True
     input:
-        PUBLISHED,
         rules.record.output,
 
 
+# Snakemake skips these in a module, so nothing that guards the results is here.
 onstart:
-    RESULTS.begin(only_touches=workflow.touch)
-    lift_local_rate_limit(workflow)
-    TOOLCHAIN.precompile()
-    show_progress_only(workflow.output_settings)
+    SNAKEMAKE.lift_local_rate_limit()
+    SNAKEMAKE.show_progress_only()
 
 
 onsuccess:
-    RESULTS.finish()
-    print(closing_words(Path("results"), SETTINGS), file=sys.stderr)
+    print(closing_words(STUDY), file=sys.stderr)
 
 
 onerror:
-    cancel_remaining_jobs(workflow)
+    SNAKEMAKE.cancel_remaining_jobs()
     print(FAILED, file=sys.stderr)

@@ -7,7 +7,7 @@ means the same on the site as it does in the repository.
 import sys
 from pathlib import Path
 
-from pygments.lexers import PythonLexer
+from pygments.lexers import PythonLexer, TextLexer
 from sphinx.application import Sphinx
 
 DOCS = Path(__file__).resolve().parent
@@ -50,3 +50,4 @@ html_copy_source = False
 
 def setup(app: Sphinx) -> None:
     app.add_lexer("snakemake", PythonLexer)
+    app.add_lexer("mermaid", TextLexer)  # drawing it would need a script from the network

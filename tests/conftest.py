@@ -3,16 +3,10 @@
 import json
 import shutil
 from functools import cache
-from importlib import import_module
 
 import pytest
 
-from noiselevel.pipeline.jobs.job import Toolchain
-from noiselevel.pipeline.jobs.plan import Plan
-from noiselevel.pipeline.results.provenance import provenance
-from noiselevel.pipeline.settings.schema import load
-from noiselevel.pipeline.steps import Files
-from running import ROOT
+from in_process import run_jobs, workflow_in
 
 _CHEAP = {"repeats": 3, "max_evaluations": 40, "replicates": 50}
 STUDIES = {
@@ -89,29 +83,15 @@ STUDIES = {
 }
 
 
-class _AnyName(Files):
-    """Outputs in one folder, under whatever names the step asks for."""
-
-    def named(self, name):
-        return self[0].with_name(name)
-
-
 def _tabulate(folder, settings):
-    """Run the plan's jobs in this process, which saves starting Python for each."""
-    toolchain = Toolchain(ROOT, use_conda=False)
-    study = Plan(load(settings), toolchain, folder)
-    for job in study.jobs.values():
-        if job.step not in ("plot", "judge", "typeset"):
-            output = folder / job.file(job.place.rpartition("/")[2])
-            output.parent.mkdir(parents=True)
-            inputs = Files(folder / file for file in job.inputs)
-            step = import_module(f"noiselevel.pipeline.steps.{job.step}")
-            step.run(inputs, _AnyName([output]), **job.arguments)
     results = folder / "results"
-    (results / "tables").mkdir()
-    for name in (name for name in study.published if name.startswith("tables/")):
-        shutil.copy(folder / study.source(name), results / name)
-    (results / "provenance.json").write_text(json.dumps(provenance(study, toolchain)))
+    with workflow_in(folder, settings) as workflow:
+        run_jobs(workflow, skipped=["plot", "judge", "typeset"])
+        (results / "tables").mkdir()
+        for name, original in workflow.RESULTS.originals.items():
+            if name.startswith("tables/"):
+                shutil.copy(original, results / name)
+        (results / "provenance.json").write_text(json.dumps(workflow.RESULTS.record))
     return results
 
 

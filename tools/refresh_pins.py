@@ -1,12 +1,13 @@
 """Move the conda environments, their pins and the Python locks to the newest versions.
 
-Each step's environment lists what the step imports. The locks take the same versions of those
-that compute, so that runs with and without conda agree. Needs conda or micromamba.
+Each environment lists what the steps of its rules import. The locks take the same versions of the
+libraries that compute, so that runs with and without conda agree. Needs conda or micromamba.
 """
 
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -16,18 +17,28 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT / "workflow"))
 
-from noiselevel.pipeline.jobs.fingerprint import (  # noqa: E402
-    OFFERED,
-    SETTINGS_READERS,
-    step_libraries,
-)
+from noiselevel.pipeline.jobs.fingerprint import step_libraries  # noqa: E402
 
+# Libraries that a step does not import, but that its environment holds for the user's code.
+OFFERED = {"replicate_own": {"scikit-learn"}}
+# These only read and check settings, so their versions under conda need not be the locked ones.
+SETTINGS_READERS = {"pydantic", "ruamel.yaml"}
 PYTHON = "3.11"
 # pandas 3 needs pyreadstat 1.2.8 or later, which was found on conda-forge for 3.13 but not 3.11.
 OTHER_PYTHONS = {"measure": "3.13", "populate": "3.13"}
 # Conda-forge's smaller builds, without a GUI toolkit or Arrow's server parts.
 CONDA_NAMES = {"matplotlib": ["matplotlib-base"], "pyarrow": ["pyarrow-core", "libparquet"]}
-STEPS = sorted(file.stem for file in ROOT.glob("envs/*.yaml"))
+# In a rule, `conda` comes before the `params` that name the step.
+_ENVIRONMENT_AND_STEP = re.compile(r'envs/(\w+)\.yaml".*?\b(?:step|call)\(\s*"(\w+)"', re.DOTALL)
+
+
+def needed_libraries() -> dict[str, set[str]]:
+    """For each environment that a rule names, the libraries that it must hold."""
+    needs: dict[str, set[str]] = {}
+    for rules in sorted(ROOT.glob("workflow/rules/*.smk")):
+        for name, step in _ENVIRONMENT_AND_STEP.findall(rules.read_text(encoding="utf-8")):
+            needs.setdefault(name, set()).update(step_libraries(step), OFFERED.get(step, ()))
+    return needs
 
 
 @cache
@@ -77,21 +88,21 @@ def main() -> None:
     parser.add_argument("--solver", default="conda", help="conda (default) or micromamba")
     solver = parser.parse_args().solver
 
-    needs = {step: step_libraries(step) | OFFERED.get(step, set()) for step in STEPS}
+    needs = needed_libraries()
     libraries = set().union(*needs.values())
     # A library keeps the version that it has under the lowest Python that needs it.
     versions: dict[str, str] = {}
     pythons: dict[str, str] = {}
     for python in dict.fromkeys([PYTHON, *OTHER_PYTHONS.values()]):
-        steps = [step for step in STEPS if OTHER_PYTHONS.get(step, PYTHON) == python]
-        names = conda_names(set().union(*(needs[step] for step in steps)))
+        envs = [env for env in needs if OTHER_PYTHONS.get(env, PYTHON) == python]
+        names = conda_names(set().union(*(needs[env] for env in envs)))
         wanted = [f"{name}=={versions[name]}" if name in versions else name for name in names]
         newest = solve(solver, (f"python={python}", *wanted))
         versions |= {name: newest[name][0] for name in names}
-        pythons |= dict.fromkeys(steps, newest["python"][0])
-    for step, imported in needs.items():
+        pythons |= dict.fromkeys(envs, newest["python"][0])
+    for env, imported in needs.items():
         specs = (
-            f"python=={pythons[step]}",
+            f"python=={pythons[env]}",
             *(f"{n}=={versions[n]}" for n in conda_names(imported)),
         )
         lines = [
@@ -100,12 +111,12 @@ def main() -> None:
             "dependencies:",
             *(f"  - {spec}" for spec in specs),
         ]
-        (ROOT / f"envs/{step}.yaml").write_text("\n".join(lines) + "\n")
+        (ROOT / f"envs/{env}.yaml").write_text("\n".join(lines) + "\n")
         # Names instead of addresses, so that the pins work behind any mirror.
         pins = [
             f"conda-forge::{n}=={v}={b}\n" for n, (v, b) in sorted(solve(solver, specs).items())
         ]
-        (ROOT / f"envs/{step}.linux-64.pin.txt").write_text("".join(pins))
+        (ROOT / f"envs/{env}.linux-64.pin.txt").write_text("".join(pins))
     shared = sorted(libraries - SETTINGS_READERS)
     write_locks({library: versions[conda_names({library})[0]] for library in shared})
 

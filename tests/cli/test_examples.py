@@ -4,12 +4,9 @@ import sys
 
 import pytest
 
+from in_process import workflow_in
 from noiselevel.cli import main
-from noiselevel.pipeline.jobs.job import Toolchain
-from noiselevel.pipeline.jobs.plan import Plan
-from noiselevel.pipeline.settings.reading import read_layers
-from noiselevel.pipeline.settings.schema import load
-from running import ROOT
+from noiselevel.pipeline.settings.schema import Settings
 
 
 @pytest.fixture
@@ -22,12 +19,11 @@ def init(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["rebalancing", "pilot", "corrections"])
-def test_an_example_can_be_planned_in_its_own_folder(tmp_path, monkeypatch, init, name):
+def test_an_examples_jobs_can_be_found_in_its_own_folder(tmp_path, init, name):
     init(name)
-    monkeypatch.chdir(tmp_path)
-    settings = load(read_layers([tmp_path / "config.yaml"], []))
-    plan = Plan(settings, Toolchain(ROOT, use_conda=False), tmp_path)
-    assert {"figures/statuses.png", "paper/performance.tex"} <= set(plan.published)
+    with workflow_in(tmp_path, {}) as workflow:
+        assert Settings() != workflow.SETTINGS
+        assert {"figures/statuses.png", "paper/performance.tex"} <= set(workflow.PUBLIC)
 
 
 def test_a_users_file_is_not_replaced_by_an_examples(tmp_path, init):

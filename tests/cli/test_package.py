@@ -1,7 +1,6 @@
 import sys
 import sysconfig
 import venv
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -65,14 +64,3 @@ def test_an_installed_package_runs_outside_the_checkout(source, tmp_path):
         noiselevel("run", "-d", "my study", TABLES[0], "--config", "theta=2")
     table = pd.read_csv(study / TABLES[0])
     assert table[["n", "theta"]].iloc[0].tolist() == [10**4, 1 if source == "wheel" else 2]
-
-
-@pytest.mark.slow
-def test_another_workflow_imports_this_one(tmp_path):
-    """The example is the one in the docs."""
-    example = (ROOT / "docs/reproducing.md").read_text().split("```snakemake\n")[1].split("```")[0]
-    Path(tmp_path, "Snakefile").write_text(example.replace("../noiselevel", str(ROOT)))
-    snakemake = [sys.executable, "-m", "snakemake", "--cores", "2"]
-    call([*snakemake, "study/results/claims.md"], cwd=tmp_path, env=bare_environment())
-    assert "Only under Monte Carlo" in (tmp_path / "study/results/claims.md").read_text()
-    assert "study/results/provenance.json" in call([*snakemake, "--dry-run"], cwd=tmp_path)

@@ -18,11 +18,12 @@ pytestmark = pytest.mark.slow
 def home(tmp_path_factory):
     home = copy_project(tmp_path_factory.mktemp("code"))
     recipes = re.findall(
-        r"```python\n# (\S+)\n(.*?)```", (ROOT / "CONTRIBUTING.md").read_text(), re.S
+        r"```(python|snakemake)\n# (\S+)\n(.*?)```", (ROOT / "CONTRIBUTING.md").read_text(), re.S
     )
-    assert len(recipes) == 6
-    for file, code in recipes:
-        with (home / "workflow/noiselevel" / file).open("a") as stream:
+    assert len(recipes) == 8
+    for language, file, code in recipes:
+        folder = home / "workflow/noiselevel" if language == "python" else home
+        with (folder / file).open("a") as stream:
             stream.write(f"\n\n{code}")
     return home
 
@@ -65,6 +66,14 @@ def test_an_improper_loss_has_its_own_optimum_below_the_truths_risk(results):
     assert list(exact[["theta_opt", "noise_level"]]) == pytest.approx([best.x[1], best.fun])
     assert exact["noise_level"] < exact["noise_at_truth"]
     assert set(optima["method"]) == {"exact", "fixed_sample", "fresh_draws"}
+
+
+def test_the_new_step_has_its_own_table(results):
+    cell = "distribution == 'secant' and link == 'logit' and loss == 'cubed'"
+    estimates = rows(results, "noise_at_truth", cell)["noise_at_truth"]
+    (row,) = rows(results, "spread", cell).itertuples()
+    assert (row.min, row.max) == pytest.approx((estimates.min(), estimates.max()))
+    assert row.min < row.max and row.repeats == len(estimates) == 2
 
 
 def test_the_new_estimators_are_fitted(results):

@@ -13,11 +13,9 @@ from textwrap import indent
 import pandas as pd
 import pytest
 
+from in_process import jobs_of
 from noiselevel.folders.hashes import file_hash
 from noiselevel.folders.opened import Inputs
-from noiselevel.pipeline.jobs.job import Toolchain
-from noiselevel.pipeline.jobs.plan import Plan
-from noiselevel.pipeline.settings.schema import load
 from running import ROOT, TABLES, call, run
 
 # In a process of its own, since an audit hook cannot be removed.
@@ -197,14 +195,14 @@ def slopes(folder, *options):
 
 def planned_fits(folder):
     output = run(folder, "--dry-run", TABLES[3], **STUDY)
-    return sorted(re.findall(r"Fitting replicates: .*/(\w+)/nulls0/(\w+)/0$", output, re.M))
+    return sorted(re.findall(r"Fitting replicates: .*/(\w+)/(\w+)_nulls0_from0$", output, re.M))
 
 
 def test_an_edit_refits_the_jobs_that_read_the_file(folder):
     assert slopes(folder) == [1, 11]
     assert planned_fits(folder) == []
     write(folder, {"large.txt": "20"})
-    assert planned_fits(folder) == [("n3000", "mine")]
+    assert planned_fits(folder) == [("mine", "n3000")]
     assert slopes(folder, "--rerun-triggers", "mtime") == [1, 21]
 
 
@@ -247,19 +245,18 @@ def test_fits_from_both_sides_of_an_edit_are_not_published(folder):
 
 
 def test_a_job_keeps_its_name_once_it_has_written_its_record(folder, monkeypatch):
-    """Each job on a cluster plans the study again, while others are finishing."""
+    """Each job on a cluster finds its hash again, while others are finishing."""
     monkeypatch.chdir(folder)
 
     def own_job():
-        plan = Plan(load(STUDY), Toolchain(ROOT, use_conda=False), folder)
-        return next(job for job in plan.jobs.values() if job.step == "replicate_own"), plan
+        return next(job for job in jobs_of(folder, STUDY).values() if job.step == "replicate_own")
 
     hashes = []
     for slope in ("1", "2", "3", "2"):
         write(folder, {"slope.txt": slope})
-        job, plan = own_job()
-        (record,) = plan.records_behind(job.file("fits.npz"))
+        job = own_job()
+        (record,) = job.records
         write(folder, {record: json.dumps({"files": {"slope.txt": file_hash("slope.txt")}})})
-        assert own_job()[0].hash == job.hash
+        assert own_job().hash == job.hash
         hashes.append(job.hash)
     assert len(set(hashes)) == 3 and hashes[1] == hashes[3]

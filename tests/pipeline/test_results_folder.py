@@ -93,22 +93,24 @@ def test_a_changed_seed_is_seen_whatever_snakemake_remembers(folder, fresh, flag
         assert settings_in(folder)["seed"] == seed
 
 
-@pytest.mark.parametrize(
-    "lost",
-    [
-        pytest.param(["logs"], id="logs"),
-        pytest.param([MANIFEST], marks=pytest.mark.slow, id="as 0.2.0 left it"),
-        pytest.param([MANIFEST, "logs", "work"], marks=pytest.mark.slow),
-    ],
-)
+@pytest.mark.parametrize("lost", [["logs"], pytest.param(["logs", "work"], marks=pytest.mark.slow)])
 def test_a_dropped_analysis_leaves_nothing_behind(folder, fresh, lost):
-    before = stable_files(folder)
     for name in lost:
         delete(folder / "results" / name)
     run(folder, **STUDY | WITHOUT_ESTIMATORS)
     assert differences(folder, fresh(**WITHOUT_ESTIMATORS)) == []
-    # Only the manifest or the cache can show that the old table was the workflow's own.
-    assert (before[PERFORMANCE] in set_aside(folder)) == ("work" in lost)
+    assert set_aside(folder) == set()
+
+
+@pytest.mark.slow
+def test_without_the_manifest_every_file_counts_as_the_users(folder, fresh):
+    before, wanted = stable_files(folder), stable_files(fresh(**WITHOUT_ESTIMATORS))
+    delete(folder / "results" / MANIFEST)
+    run(folder, **STUDY | WITHOUT_ESTIMATORS)
+    assert stable_files(folder) == before | wanted
+    replaced = {text for name, text in before.items() if wanted.get(name, text) != text}
+    assert before[POPULATION] in replaced
+    assert replaced <= set_aside(folder)
 
 
 def test_an_edited_table_is_set_aside_and_never_reported(folder, fresh):
@@ -157,7 +159,7 @@ def delete(path):
 def test_random_histories_end_as_a_fresh_folder_would(folder, fresh, seed):
     rng, written = random.Random(seed), set()
     choices = [{}, {"seed": 2}, WITHOUT_ESTIMATORS]
-    deletable = [".snakemake", "results/logs", "results/work", f"results/{MANIFEST}"]
+    deletable = [".snakemake", "results/logs", "results/work"]
     for turn in range(8):
         files = sorted([*stable_files(folder), "results/provenance.json"])
         for name in rng.sample(files, rng.choice([0, 1, 2])):

@@ -19,7 +19,7 @@ PROFILE = ROOT / "profiles/generic"
 SNAKEFILE = f"""
 import sys
 sys.path.insert(0, "{ROOT / "workflow"}")
-from noiselevel.pipeline.jobs.cancellation import cancel_remaining_jobs
+from noiselevel.pipeline.snakemake_internals import Snakemake
 
 rule hold:
     output: "done"
@@ -30,7 +30,7 @@ rule hold:
         "[ ! -e fail{{resources.attempt}} ]"
 
 onerror:
-    cancel_remaining_jobs(workflow)
+    Snakemake(workflow).cancel_remaining_jobs()
 """
 LSF = pytest.param("LSF", marks=pytest.mark.slow)  # the same steps as PBS, with other replies
 SCHEDULERS = ["PBS", LSF, pytest.param("SGE", marks=pytest.mark.sge)]

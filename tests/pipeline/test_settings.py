@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 import yaml
+from refresh_pins import SETTINGS_READERS, needed_libraries
 
 from noiselevel.errors import SettingsError
 from noiselevel.inputs.yaml_files import read_file
-from noiselevel.pipeline.jobs.fingerprint import OFFERED, SETTINGS_READERS, step_libraries
 from noiselevel.pipeline.settings.reading import read_layers
 from noiselevel.pipeline.settings.schema import Settings, load
 from noiselevel.pipeline.settings.style_file import read_style
@@ -180,7 +180,7 @@ def test_the_cluster_example_has_ten_million_fits():
 
 
 @pytest.mark.parametrize("file", sorted(ROOT.glob("envs/*.yaml")), ids=lambda file: file.stem)
-def test_an_environment_holds_what_its_step_imports_at_the_locked_versions(file):
+def test_an_environment_holds_what_its_steps_import_at_the_locked_versions(file):
     listed = dict(spec.split("==") for spec in yaml.safe_load(file.read_text())["dependencies"])
     pins = file.with_suffix(".linux-64.pin.txt").read_text()
     assert all(f"conda-forge::{name}=={version}=" in pins for name, version in listed.items())
@@ -189,10 +189,16 @@ def test_an_environment_holds_what_its_step_imports_at_the_locked_versions(file)
         for n, v in listed.items()
         if n not in ("python", "libparquet")
     }
-    assert set(libraries) == step_libraries(file.stem) | OFFERED.get(file.stem, set())
+    assert set(libraries) == needed_libraries()[file.stem]
     lock = (ROOT / "requirements-dev.txt").read_text()
     assert all(
         f"\n{name}=={version} " in lock
         for name, version in libraries.items()
         if name not in SETTINGS_READERS
     )
+
+
+def test_every_rule_has_an_environment_and_no_two_environments_are_equal():
+    files = {file.stem: file.read_text() for file in ROOT.glob("envs/*.yaml")}
+    assert files.keys() == needed_libraries().keys()
+    assert len(set(files.values())) == len(files)

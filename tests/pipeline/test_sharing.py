@@ -79,7 +79,7 @@ def test_a_whole_study_and_its_report_hold_no_row_and_refit_nothing(folder):
     shutil.rmtree(folder / ".snakemake")
     more = {"thresholds": [0.1], "estimators": [*STUDY["estimators"], "firth"]}
     output = run(folder, "--dry-run", **study | more)
-    assert re.findall(r"Fitting replicates: .*/(\w+)/0$", output, re.M) == ["firth"] * 2
+    assert re.findall(r"Fitting replicates: .*/(\w+)/\w+_from0$", output, re.M) == ["firth"] * 2
 
 
 @pytest.mark.slow

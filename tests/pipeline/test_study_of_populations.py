@@ -9,12 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from in_process import check, jobs_of, workflow_in
 from noiselevel.errors import SettingsError
 from noiselevel.folders.hashes import file_hash
-from noiselevel.pipeline.jobs.job import Toolchain
-from noiselevel.pipeline.jobs.plan import Plan
-from noiselevel.pipeline.jobs.population_resources import demand
-from noiselevel.pipeline.jobs.population_trials import PopulationTrials
+from noiselevel.pipeline.jobs.hashing import Wildcards
 from noiselevel.pipeline.settings.schema import load
 from running import OWN_FILE, ROOT, run, stable_files
 
@@ -35,14 +33,14 @@ def folder(tmp_path):
 
 
 def plan(folder, **changes):
-    return Plan(load(STUDY | changes, folder), Toolchain(ROOT, use_conda=False), folder)
+    return jobs_of(folder, STUDY | changes)
 
 
 def new_work(before, after):
     """The number of new jobs that build or fit, by step and population."""
-    jobs = (job for name, job in after.jobs.items() if name not in before.jobs)
+    jobs = (job for name, job in after.items() if name not in before)
     costly = (job for job in jobs if job.step in ("populate", "replicate"))
-    return Counter(f"{job.step} {job.place.partition('/')[0]}" for job in costly)
+    return Counter(f"{job.step} {job.place.split('/')[3]}" for job in costly)
 
 
 @pytest.mark.parametrize(
@@ -74,7 +72,7 @@ def test_automatic_sizes_follow_the_rarest_prevalence(folder):
     assert settings.sample_sizes[::2] == [10**9, 10**10, 10**11]
     assert [entry.name for entry in settings.estimators] == ["cross_entropy", "firth"]
     assert load({"populations": [PLAIN]}).sample_sizes == [1000, 3162, 10**4, 31623, 10**5]
-    PopulationTrials(Plan(settings, Toolchain(ROOT, use_conda=False), folder)).check()
+    check(folder, {"populations": STUDY["populations"]})
 
 
 @pytest.mark.parametrize(
@@ -83,7 +81,7 @@ def test_automatic_sizes_follow_the_rarest_prevalence(folder):
         ({"theta": 2, "lambda": 5}, "theta, lambda would have no effect"),
         ({"analyses": ["noise_level"]}, "analyses would have no effect"),
         ({"populations": [], "thresholds": 0.1}, "thresholds applies only to `populations`"),
-        ({"thresholds": [5]}, "thresholds[0] is 5"),
+        ({"thresholds": [5]}, "a threshold is 5"),
         ({"populations": [PLAIN, PLAIN]}, "'plain' is a duplicate"),
         ({"populations": [{"name": "a", "file": "lost.yaml"}]}, "lost.yaml cannot be read"),
         ({"populations": [{"name": "a", "file": "lost.csv", "risk": "p"}]}, "cannot be read"),
@@ -107,15 +105,16 @@ def test_automatic_sizes_follow_the_rarest_prevalence(folder):
 )
 def test_what_cannot_be_done_is_refused_before_any_job(folder, change, message):
     with pytest.raises(SettingsError, match=re.escape(message)):
-        PopulationTrials(plan(folder, **change)).check()
+        check(folder, STUDY | change)
 
 
 def test_real_rows_ask_for_more_than_counts_do(folder):
     changes = {"estimators": ["cross_entropy", "smote"], "sample_sizes": [1e6]}
-    study = plan(folder, populations=[PLAIN], **changes)
-    trials = PopulationTrials(study)
-    counts, rows = (demand(trials, job) for job in study.jobs.values() if job.step == "replicate")
-    assert rows.time > 10 * counts.time and rows.memory > counts.memory + 8 * 3
+    job = {"scenario": "plain/prevalence0.02_auc0.78", "batch": "n1000000_nulls0_from0"}
+    with workflow_in(folder, STUDY | changes | {"populations": [PLAIN]}) as workflow:
+        need = workflow.STUDY.need_to_fit
+        counts, rows = (need(Wildcards(job, estimator=name)) for name in changes["estimators"])
+    assert rows.seconds > 10 * counts.seconds and rows.memory > counts.memory + 8 * 3
 
 
 @pytest.mark.slow

@@ -25,7 +25,7 @@ STUDY = {
 
 def planned_fits(folder, **changes):
     output = run(folder, "--dry-run", **STUDY | changes)
-    return re.findall(r"Fitting replicates: .*/(\w+)/0$", output, re.M)
+    return re.findall(r"Fitting replicates: .*/(\w+)/\w+_from0$", output, re.M)
 
 
 @pytest.mark.slow

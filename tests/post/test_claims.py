@@ -2,7 +2,6 @@
 
 import re
 from functools import cache
-from importlib import import_module
 from itertools import combinations
 from types import SimpleNamespace
 from unittest.mock import patch
@@ -12,11 +11,9 @@ import pandas as pd
 import pytest
 from docutils.core import publish_doctree
 
+from in_process import run_jobs, workflow_in
 from noiselevel.numerics.losses import LOSSES
-from noiselevel.pipeline.jobs.job import Toolchain
-from noiselevel.pipeline.jobs.plan import Plan
 from noiselevel.pipeline.settings.schema import load
-from noiselevel.pipeline.steps import Files
 from noiselevel.post.claims.claim import OWN_FIGURE
 from noiselevel.post.claims.documents import markdown, restructured
 from noiselevel.post.claims.evidence import counterpart, regime
@@ -26,7 +23,6 @@ from noiselevel.report.wording import change, from_log10, measured, number, size
 from noiselevel.study.outputs import ANALYSES, STUDY_FIGURES, study_tables
 from noiselevel.study.scenario import Scaling
 from noiselevel.study.tables import only, read_tables
-from running import ROOT
 
 CONSTANT, SLOW, RAPID = load({}).model_dump()["scalings"]
 EXPOSURE = {"name": "exposure", "family": "bernoulli", "parameters": {"p": 0.1}}
@@ -75,36 +71,18 @@ STUDIES = {
 SKIPPED = {name: ["best_slope"] for name in STUDIES if name != "usual"} | {
     "tails": ["simulate", "estimate", "optimize", "best_slope"]
 }
-MADE_BY = {
-    "integrate": ["population.csv", "horizon.csv"],
-    "simulate": ["samples.npz"],
-    "estimate": ["noise_at_truth.csv"],
-    "optimize": ["optima.csv", "collapse.csv"],
-    "best_slope": ["best_s.csv", "se_map.csv"],
-    "replicate": ["fits.npz"],
-    "summarize": ["performance.csv", "replicates.parquet"],
-    "loss_shape": ["loss_curves.csv", "loss_surfaces.csv"],
-}
 
 
 def compute(name, folder):
     """Run the study's jobs in this process, without the slow map that no claim reads."""
-    settings = load(TINY | STUDIES[name])
     with (
-        patch.dict("os.environ"),
         patch("noiselevel.pipeline.steps.best_slope.map_rows", return_value=[]),
+        workflow_in(folder, TINY | STUDIES[name]) as workflow,
     ):
-        for job in Plan(settings, Toolchain(ROOT, False), folder).jobs.values():
-            if job.step in MADE_BY and job.step not in SKIPPED.get(name, []):
-                outputs = Files(folder / job.file(file) for file in MADE_BY[job.step])
-                outputs[0].parent.mkdir(parents=True)
-                inputs = Files(folder / file for file in job.inputs)
-                import_module(f"noiselevel.pipeline.steps.{job.step}").run(
-                    inputs, outputs, **job.arguments
-                )
+        run_jobs(workflow, ["tabulate", "plot", "judge", "typeset", *SKIPPED.get(name, [])])
     return {
         table: pd.concat([read_tables([part])[table] for part in parts], ignore_index=True)
-        for table in study_tables(settings.analyses)
+        for table in study_tables(workflow.SETTINGS.analyses)
         if table != "se_map" and (parts := sorted(folder.rglob(f"{table}.csv")))
     }
 

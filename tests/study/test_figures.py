@@ -12,12 +12,10 @@ import pytest
 from PIL import Image
 
 import noiselevel
+from in_process import jobs_of
 from legibility import layout_faults
 from noiselevel.errors import SettingsError
 from noiselevel.estimators.registry import estimator_label
-from noiselevel.pipeline.jobs.job import Toolchain
-from noiselevel.pipeline.jobs.plan import Plan
-from noiselevel.pipeline.settings.schema import load
 from noiselevel.post.figures.exact_values import change
 from noiselevel.report.plots.files import save_pages
 from noiselevel.report.plots.style import Style
@@ -27,7 +25,7 @@ from noiselevel.study.figures import words
 from noiselevel.study.figures.pages import figure_pages
 from noiselevel.study.outputs import study_figures
 from noiselevel.study.tables import read_tables
-from running import ROOT, run
+from running import run
 
 SCALINGS = ["constant", "slow", "rapid"]
 
@@ -391,8 +389,7 @@ def test_plot_uses_the_settings_of_the_run(runs, tmp_path):
 
 def plan(folder, style="", **figures):
     (folder / "my.mplstyle").write_text(style)
-    settings = load({"sample_sizes": 1000, "figures": {"style": "my.mplstyle"} | figures})
-    return Plan(settings, Toolchain(ROOT, use_conda=False), folder)
+    return jobs_of(folder, {"sample_sizes": 1000, "figures": {"style": "my.mplstyle"} | figures})
 
 
 @pytest.mark.parametrize(
@@ -400,7 +397,7 @@ def plan(folder, style="", **figures):
     [{"width": 3.4}, {"font_size": 8}, {"formats": ["png", "eps"]}, {"style": "axes.grid: True"}],
 )
 def test_a_figure_setting_redraws_and_recomputes_nothing(tmp_path, change):
-    before, after = plan(tmp_path).jobs, plan(tmp_path, **change).jobs
+    before, after = plan(tmp_path), plan(tmp_path, **change)
     new = {job.hash for job in after.values() if job.hash not in before}
     assert new == {job.hash for job in after.values() if job.step in ("plot", "typeset")}
 

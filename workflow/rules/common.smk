@@ -1,115 +1,76 @@
-# The plan in pipeline/jobs/plan.py gives each job its inputs and arguments. A rule says what
-# the job makes, in which environment, and with what resources.
+# How to read a rule
+#
+#   made_by("simulate", "samples.npz")    that file, from the job of `simulate` that has the same
+#                                         wildcards; `n=[...]` would gather the jobs for all those n
+#   step("estimate", STUDY.cell, ...)     runs pipeline/steps/estimate.py, with the keywords and
+#                                         with what STUDY.cell makes of the wildcards
+#   request(...)                          memory, disk and time, from what the step was seen to need
+#   TABLES["optima.csv"] = ...            the parts that `tabulate` joins into results/tables/
+#   PUBLIC["claims.md"] = ...             the file that `publish` copies to results/claims.md
+#
+# {hash} is made of a job's inputs, the arguments of its step, its code and its libraries. So a
+# change of a setting reruns the jobs whose `step` is given it, and all that follow them.
+#
+# The other wildcards, and the settings that they stand for:
+#
+#   {scenario}        one of each of scalings, distributions, links, theta and lambda, with all the
+#                     calibrations; or else one of populations, at one prevalence and one AUC
+#   {unit_scenario}   a scenario without the size of its effect
+#   {n}               one of sample_sizes; with a {scenario}, it makes a cell
+#   {estimator}       one of estimators
+#   {batch}           up to batch_size of the replicates, at one of null_predictors, and at one of
+#                     sample_sizes or a few that are neighbours
+#   {dataset}         one of datasets
+#
+# A job is told only of its own values, so adding a value to one of those lists reruns no other's.
+# CONTRIBUTING.md has the graph, and an example of a new step with its own table.
 import re
 
-from snakemake.settings.types import DeploymentMethod
-
-from noiselevel.estimators.estimator import Needs
-from noiselevel.estimators.registry import build_estimator
-from noiselevel.pipeline.jobs.cancellation import cancel_remaining_jobs
-from noiselevel.pipeline.jobs.job import HASH, RUN_LOCAL_STEP, RUN_STEP, Toolchain
-from noiselevel.pipeline.jobs.job import job_log, opened, work
-from noiselevel.pipeline.jobs.plan import Plan
-from noiselevel.pipeline.jobs.population_resources import demand
-from noiselevel.pipeline.jobs.population_trials import PopulationTrials
-from noiselevel.pipeline.jobs.readiness import check_ready
-from noiselevel.pipeline.jobs.resources import (
-    disk_megabytes,
-    keep_to_allocated_cores,
-    lift_local_rate_limit,
-    megabytes,
-    minutes,
-    table_megabytes,
-)
-from noiselevel.pipeline.results.folder import ResultsFolder
-from noiselevel.pipeline.results.messages import FAILED, closing_words, show_progress_only
-from noiselevel.pipeline.settings.reading import default_files, read_layers
+from noiselevel.pipeline.jobs.hashing import HASH, Jobs
+from noiselevel.pipeline.jobs.resources import Need, with_margins
+from noiselevel.pipeline.jobs.toolchain import RUN_LOCAL_STEP, RUN_STEP, Toolchain, call
+from noiselevel.pipeline.results.folder import ResultsFolder, require_writable
+from noiselevel.pipeline.results.messages import FAILED, closing_words
 from noiselevel.pipeline.settings.schema import load
-from noiselevel.populations.population import most_real_rows
+from noiselevel.pipeline.snakemake_internals import Snakemake
+from noiselevel.pipeline.studies.populations import PopulationStudy
+from noiselevel.pipeline.studies.post import PostStudy
 
-
-def given_settings():
-    """The files and the values. They are read afresh, since Snakemake's reading changes them."""
-    if workflow.modifier.skip_configfile:  # another workflow has passed `config`
-        return [], config
-    given = workflow.config_settings
-    defaults = [] if given.replace_workflow_config else default_files(HOME, Path())
-    files = [*defaults, *given.configfiles]
-    return files, read_layers(files, given.config_args)
-
-
-def named(pattern):
-    """A wildcard constraint for the public names that match."""
-    return "|".join(re.escape(n) for n in PLAN.published if re.fullmatch(pattern, n)) or "$^"
-
-
-def if_outdated(name, inputs):
-    """A public file's inputs. Asking for them also has the manifest checked for that file."""
-    RESULTS.force_if_outdated(name, workflow.dag)
-    return [*inputs, *RESULTS.records(name)]
-
-
-def has_nulls(wildcards):
-    return any(argument(wildcards, "null_predictors"))
-
-
-def measured(resource, for_scenarios=None):
-    """A job's memory, disk or time. In a study of `populations`, that depends on the population."""
-    if not SETTINGS.populations:
-        return for_scenarios or 0
-    if workflow.remote_exec:  # the request was made already, and finding it again would be slow
-        return 0
-    return lambda wildcards: getattr(demand(TRIALS, PLAN.job(wildcards)), resource)
-
-
-def fits(wildcards):
-    """The number that a job of replicates makes."""
-    replicates = argument(wildcards, "stop") - argument(wildcards, "start")
-    return CELL * len(argument(wildcards, "sample_sizes")) * replicates
-
-
-def real_values(wildcards):
-    """In one sample of a job's, should its estimator turn out to need real rows."""
-    (n,), (nulls,) = argument(wildcards, "sample_sizes"), argument(wildcards, "null_predictors")
-    return n * (nulls + 2) if n <= most_real_rows(nulls + 1) else 0
-
-
-def neighbour_values(wildcards):
-    """The same for a built-in estimator, which gets real rows only if it looks for neighbours."""
-    needs = build_estimator(argument(wildcards, "estimator")).needs
-    return real_values(wildcards) if needs is Needs.NEIGHBOURS else 0
-
-
-def argument(wildcards, name):
-    return PLAN.job(wildcards).arguments[name]
-
-
-keep_to_allocated_cores(workflow)
-CONFIG_FILES, CONFIG = given_settings()
-TOOLCHAIN = Toolchain(
-    HOME, use_conda=DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
-)
-# As a module, the workflow's paths have a prefix.
-FOLDER = Path(workflow.modifier.path_modifier.modify("results", "output")).parent
+require_writable(Path(".snakemake"))
+SNAKEMAKE = Snakemake(workflow)
+SNAKEMAKE.keep_to_allocated_cores()
+FOLDER = SNAKEMAKE.study_folder()
+CONFIG_FILES, CONFIG = SNAKEMAKE.given_settings(HOME, config)
 SETTINGS = load(CONFIG, FOLDER)
-PLAN = Plan(SETTINGS, TOOLCHAIN, FOLDER)
-RESULTS = ResultsFolder(PLAN, TOOLCHAIN)
-TRIALS = PopulationTrials(PLAN)
-ENTRIES = [*SETTINGS.datasets, *SETTINGS.estimators, *SETTINGS.populations]
-OWN_FILES = [SETTINGS.figures.style, *(entry.file for entry in ENTRIES)]
-RESULTS.protect([*CONFIG_FILES, *(FOLDER / file for file in OWN_FILES if file)])
-if not workflow.remote_exec:
-    check_ready(PLAN, TOOLCHAIN)
-    if SETTINGS.populations and not RESULTS.is_current:
-        TRIALS.check()
 
-CELL = len(SETTINGS.calibrations)  # the most models in one cell's job
-SIZES = len(SETTINGS.sample_sizes)
-FITTED = CELL * SIZES * len(SETTINGS.estimators) * len(SETTINGS.null_predictors)  # a summary's rows
-TABLE_MB = 0.003 * SETTINGS.models * SETTINGS.repeats  # optima.csv, once read
-# SciPy's distributions take this much more in every job that uses one.
-SCIPY_MB = 70 * any(entry.family for entry in SETTINGS.distributions)
+TOOLCHAIN = Toolchain(HOME, SNAKEMAKE.uses_conda)
+JOBS = Jobs(TOOLCHAIN, FOLDER)
+STUDY = (PopulationStudy if SETTINGS.populations else PostStudy)(SETTINGS, FOLDER, JOBS)
+TABLES, PUBLIC = {}, {}
+RESULTS = ResultsFolder(PUBLIC, STUDY, JOBS, TOOLCHAIN, SNAKEMAKE, CONFIG_FILES)
+made_by, step = JOBS.made_by, JOBS.step
+
+
+def request(need):
+    # In a cluster's job the request has been made already, and finding it again can be slow.
+    return with_margins(Need() if SNAKEMAKE.is_cluster_job else need)
+
+
+def whole_tables(names):
+    return [made_by("tabulate", f"{name}.csv", table=[f"{name}.csv"]) for name in names]
+
+
+def public_names(pattern):
+    """A wildcard constraint for the public names that match."""
+    return "|".join(re.escape(name) for name in PUBLIC if re.fullmatch(pattern, name)) or "$^"
 
 
 wildcard_constraints:
     hash=HASH,
+    scenario="[^/]+/[^/]+",
+    unit_scenario="[^/]+/[^/]+",
+    n=r"\d+",
+    estimator="[^/]+",
+    batch="[^/]+",
+    dataset="[^/]+",
+    table="[^/]+",

@@ -1,85 +1,96 @@
+# Fit each estimator to many samples of each scenario, and measure how well it did.
+if SETTINGS.populations:
+    POPULATION = [made_by("populate", "population.npz", "population.csv")]
+    OWN_LOGS = "noiselevel-private/logs"  # a user's function may print rows of their table
+else:
+    POPULATION, OWN_LOGS = [], "results/logs"
+
+
 # It waits for the cells, so that their figures are drawn while there is other work to do.
 rule replicate:
     input:
-        PLAN.inputs,
+        POPULATION,
     output:
-        work("replicate", "fits.npz"),
+        "results/work/replicate/{scenario}/{estimator}/{batch}/{hash}/fits.npz",
     log:
-        job_log("replicate"),
+        "results/logs/replicate/{scenario}/{estimator}/{batch}/{hash}.log",
     priority: -1
     group:
         "replicates"
     conda:
-        "../../envs/replicate.yaml"
+        "../../envs/numpy.yaml"
     resources:
-        mem_mb=megabytes(
-            measured(
-                "memory",
-                lambda wildcards: SCIPY_MB
-                + (300 if has_nulls(wildcards) else 130)
-                + 1e-4 * neighbour_values(wildcards),
-            )
-        ),
-        disk_mb=disk_megabytes(measured("disk", lambda wildcards: 1 + 1e-4 * fits(wildcards))),
-        runtime=minutes(
-            measured(
-                "time",
-                lambda wildcards: 2
-                + (0.02 if has_nulls(wildcards) else 0.001) * fits(wildcards)
-                + 4e-7 * neighbour_values(wildcards) * fits(wildcards),
-            )
-        ),
+        **request(STUDY.need_to_fit),
     params:
-        call=PLAN.call,
+        call=step("replicate", STUDY.scenario, STUDY.estimator, STUDY.batch, seed=SETTINGS.seed),
     message:
-        "Fitting replicates: {wildcards.place}"
+        "Fitting replicates: {wildcards.scenario}/{wildcards.estimator}/{wildcards.batch}"
     shell:
         RUN_STEP
 
 
+# opened.json records what the user's function read, and {hash} then follows those files too.
 # The largest n go first, since a function that needs real rows is refused there.
-use rule replicate as replicate_own with:
+rule replicate_own:
+    input:
+        POPULATION,
     output:
-        work("replicate_own", "fits.npz"),
-        opened("replicate_own"),
+        "results/work/replicate_own/{scenario}/{estimator}/{batch}/{hash}/fits.npz",
+        "results/opened/replicate_own/{scenario}/{estimator}/{batch}/{hash}/opened.json",
     log:
-        job_log("replicate_own", private=bool(SETTINGS.populations)),
-    priority: lambda wildcards: len(str(max(argument(wildcards, "sample_sizes"))))
+        f"{OWN_LOGS}/replicate_own/{{scenario}}/{{estimator}}/{{batch}}/{{hash}}.log",
+    priority: lambda wildcards: len(str(max(STUDY.batch(wildcards)["sample_sizes"])))
     group:
         "replicates"
     conda:
         "../../envs/replicate_own.yaml"
     resources:
-        mem_mb=megabytes(
-            measured("memory", lambda wildcards: 500 + SCIPY_MB + 1e-4 * real_values(wildcards))
-        ),
-        disk_mb=disk_megabytes(measured("disk", lambda wildcards: 1 + 1e-4 * fits(wildcards))),
-        runtime=minutes(
-            measured(
-                "time",
-                lambda wildcards: 60 + (0.02 + 4e-7 * real_values(wildcards)) * fits(wildcards),
-            )
-        ),
+        **request(STUDY.need_to_fit),
+    params:
+        call=step("replicate_own", STUDY.scenario, STUDY.estimator, STUDY.batch, seed=SETTINGS.seed),
+    message:
+        "Fitting replicates: {wildcards.scenario}/{wildcards.estimator}/{wildcards.batch}"
+    shell:
+        RUN_STEP
 
 
 rule summarize:
     input:
-        PLAN.inputs,
+        POPULATION,
+        [
+            made_by("replicate", "fits.npz", estimator=[name], batch=STUDY.batches[name])
+            for name in STUDY.built_in_estimators
+        ],
+        [
+            made_by("replicate_own", "fits.npz", estimator=[name], batch=STUDY.batches[name])
+            for name in STUDY.own_estimators
+        ],
     output:
-        [work("summarize", file) for file in PLAN.summary_files],
+        [f"results/work/summarize/{{scenario}}/{{hash}}/{table}" for table in STUDY.summaries],
     log:
-        job_log("summarize"),
+        "results/logs/summarize/{scenario}/{hash}.log",
     group:
         "summaries"
     conda:
         "../../envs/summarize.yaml"
     resources:
-        mem_mb=megabytes(measured("memory", 150 + SCIPY_MB + 3.2e-4 * SETTINGS.replicates)),
-        disk_mb=disk_megabytes(measured("disk", 1 + 1e-4 * FITTED * SETTINGS.replicates)),
-        runtime=minutes(measured("time", 2 + FITTED * (0.03 + 4e-6 * SETTINGS.replicates))),
+        **request(STUDY.need_to_summarize),
     params:
-        call=PLAN.call,
+        call=step(
+            "summarize",
+            STUDY.scenario,
+            estimators=[entry.for_job(FOLDER) for entry in SETTINGS.estimators],
+            sample_sizes=SETTINGS.sample_sizes,
+            null_predictors=SETTINGS.null_predictors,
+            replicates=SETTINGS.replicates,
+            thresholds=SETTINGS.thresholds,
+        ),
     message:
-        "Measuring the estimators: {wildcards.place}"
+        "Measuring the estimators: {wildcards.scenario}"
     shell:
         RUN_STEP
+
+
+if "estimators" in SETTINGS.analyses:
+    for table in STUDY.summaries:
+        TABLES[table] = made_by("summarize", table, scenario=STUDY.scenarios)

@@ -1,21 +1,26 @@
-from noiselevel.measurement.outputs import ALL_FILES as DATASET_FILES
+# Measure each of the user's data sets, as `noiselevel measure` does.
+from noiselevel.measurement.outputs import ALL_FILES, result_files
 
 
+# Its log may quote the table, so that is kept out of results/.
 rule measure:
     output:
-        [work("measure", file) for file in DATASET_FILES],
-        opened("measure"),
+        [f"results/work/measure/{{dataset}}/{{hash}}/{file}" for file in ALL_FILES],
+        "results/opened/measure/{dataset}/{hash}/opened.json",
     log:
-        job_log("measure", private=True),
+        "noiselevel-private/logs/measure/{dataset}/{hash}.log",
     conda:
         "../../envs/measure.yaml"
     resources:
-        mem_mb=megabytes(lambda wildcards: 300 + table_megabytes(argument(wildcards, "file"))),
-        disk_mb=disk_megabytes(10),
-        runtime=minutes(lambda wildcards: 30 + table_megabytes(argument(wildcards, "file")) / 10),
+        **request(STUDY.need_to_measure),
     params:
-        call=PLAN.call,
+        call=step("measure", STUDY.dataset),
     message:
-        "Measuring the data set {wildcards.place}"
+        "Measuring the data set {wildcards.dataset}"
     shell:
         RUN_STEP
+
+
+for name, dataset in STUDY.datasets.items():
+    for file in result_files(dataset.predictions):
+        PUBLIC[f"datasets/{name}/{file}"] = made_by("measure", file, dataset=[name])

@@ -1,66 +1,85 @@
+# The post's experiment. In each cell it draws samples, estimates the noise at truth on them, and
+# then searches for the noise level.
+
+
 rule simulate:
     output:
-        work("simulate", "samples.npz"),
+        "results/work/simulate/{scenario}/n{n}/{hash}/samples.npz",
     log:
-        job_log("simulate"),
+        "results/logs/simulate/{scenario}/n{n}/{hash}.log",
     group:
         "cells"
     conda:
-        "../../envs/simulate.yaml"
+        "../../envs/numpy.yaml"
     resources:
-        mem_mb=megabytes(80 + SCIPY_MB),
-        disk_mb=disk_megabytes(1 + 0.02 * CELL * SETTINGS.repeats),
-        runtime=minutes(2 + 0.003 * CELL * SETTINGS.repeats),
+        **request(Need(memory=150, disk=40, seconds=10)),
     params:
-        call=PLAN.call,
+        call=step(
+            "simulate",
+            STUDY.cell,
+            seed=SETTINGS.seed,
+            draws=SETTINGS.draws,
+            repeats=SETTINGS.repeats,
+        ),
     message:
-        "Drawing Monte Carlo samples: {wildcards.place}"
+        "Drawing Monte Carlo samples: {wildcards.scenario}/n{wildcards.n}"
     shell:
         RUN_STEP
 
 
 rule estimate:
     input:
-        PLAN.inputs,
+        made_by("simulate", "samples.npz"),
     output:
-        work("estimate", "noise_at_truth.csv"),
+        "results/work/estimate/{scenario}/n{n}/{hash}/noise_at_truth.csv",
     log:
-        job_log("estimate"),
+        "results/logs/estimate/{scenario}/n{n}/{hash}.log",
     group:
         "cells"
     conda:
-        "../../envs/estimate.yaml"
+        "../../envs/numpy.yaml"
     resources:
-        mem_mb=megabytes(80 + SCIPY_MB),
-        disk_mb=disk_megabytes(10),
-        runtime=minutes(2 + 0.01 * CELL * SETTINGS.repeats),
+        **request(Need(memory=150, disk=10, seconds=25)),
     params:
-        call=PLAN.call,
+        call=step("estimate", STUDY.cell, draws=SETTINGS.draws, repeats=SETTINGS.repeats),
     message:
-        "Estimating the noise at truth: {wildcards.place}"
+        "Estimating the noise at truth: {wildcards.scenario}/n{wildcards.n}"
     shell:
         RUN_STEP
 
 
 rule optimize:
     input:
-        PLAN.inputs,
+        made_by("simulate", "samples.npz"),
+        made_by("estimate", "noise_at_truth.csv"),
     output:
-        work("optimize", "optima.csv"),
-        work("optimize", "collapse.csv"),
+        "results/work/optimize/{scenario}/n{n}/{hash}/optima.csv",
+        "results/work/optimize/{scenario}/n{n}/{hash}/collapse.csv",
     log:
-        job_log("optimize"),
+        "results/logs/optimize/{scenario}/n{n}/{hash}.log",
     group:
         "cells"
     conda:
-        "../../envs/optimize.yaml"
+        "../../envs/numpy.yaml"
     resources:
-        mem_mb=megabytes(120 + SCIPY_MB),
-        disk_mb=disk_megabytes(10),
-        runtime=minutes(2 + CELL * (0.5 + 0.0003 * SETTINGS.repeats * SETTINGS.max_evaluations)),
+        **request(STUDY.need_to_optimize()),
     params:
-        call=PLAN.call,
+        call=step(
+            "optimize",
+            STUDY.cell,
+            seed=SETTINGS.seed,
+            draws=SETTINGS.draws,
+            repeats=SETTINGS.repeats,
+            max_evaluations=SETTINGS.max_evaluations,
+        ),
     message:
-        "Finding the noise level: {wildcards.place}"
+        "Finding the noise level: {wildcards.scenario}/n{wildcards.n}"
     shell:
         RUN_STEP
+
+
+CELLS = {"scenario": STUDY.scenarios, "n": SETTINGS.sample_sizes}
+if "noise_level" in SETTINGS.analyses:
+    TABLES["noise_at_truth.csv"] = made_by("estimate", "noise_at_truth.csv", **CELLS)
+    TABLES["optima.csv"] = made_by("optimize", "optima.csv", **CELLS)
+    TABLES["collapse.csv"] = made_by("optimize", "collapse.csv", **CELLS)

@@ -1,31 +1,31 @@
 # Only these rules write a public name. They run beside Snakemake, and only copy, so no job left
 # over from a killed run can replace a newer result. `update` keeps Snakemake from deleting a file
 # before the step has asked the manifest whose it is.
-PUBLISHED = [f"results/{name}" for name in PLAN.published]
-
-
-# `use rule` does not inherit `localrule`.
-localrules:
-    publish_claims,
-    publish_figure,
-    publish_table,
-    publish_dataset,
+#
+# RESULTS.guard has a job run if its file is outdated. The inputs that it adds are the opened.json
+# of each job of `replicate_own` or `measure` that lies behind the file.
+#
+# The other `publish` rules only give their files a place in the report. Each says `localrule`
+# again, since `use rule` does not inherit that.
 
 
 rule publish:
     input:
-        lambda wildcards: if_outdated(wildcards.name, [PLAN.source(wildcards.name)]),
+        lambda wildcards: PUBLIC[wildcards.name](wildcards),
+        lambda wildcards: RESULTS.guard(wildcards.name),
     output:
         update("results/{name}"),
     log:
         "results/logs/publish/{name}.log",
     wildcard_constraints:
-        name=named(r"figures/.*\.(pdf|svg|eps|txt)|tables/.*\.parquet|paper/.*|work/claims\.rst"),
+        name=public_names(
+            r"figures/.*\.(pdf|svg|eps|txt)|tables/.*\.parquet|paper/.*|work/claims\.rst"
+        ),
     localrule: True
     conda:
         "../../envs/record.yaml"
     params:
-        call=lambda wildcards: RESULTS.call(wildcards.name),
+        call=lambda wildcards: call("publish", RESULTS.publishing(wildcards.name)),
     message:
         "Publishing {output}"
     shell:
@@ -40,12 +40,14 @@ use rule publish as publish_claims with:
             category=RESULTS.report_category("1. Claims"),
         ),
     wildcard_constraints:
-        name=named(r"claims\.md"),
+        name=public_names(r"claims\.md"),
+    localrule: True
 
 
 use rule publish as publish_figure with:
     input:
-        lambda wildcards: if_outdated(wildcards.name, [PLAN.source(wildcards.name)]),
+        lambda wildcards: PUBLIC[wildcards.name](wildcards),
+        lambda wildcards: RESULTS.guard(wildcards.name),
         caption=lambda wildcards: f"results/figures/{Path(wildcards.name).stem}.txt",
     output:
         report(
@@ -54,7 +56,8 @@ use rule publish as publish_figure with:
             category=RESULTS.report_category("2. Figures"),
         ),
     wildcard_constraints:
-        name=named(r"(figures|work/report)/.*\.png"),
+        name=public_names(r"(figures|work/report)/.*\.png"),
+    localrule: True
 
 
 use rule publish as publish_table with:
@@ -65,7 +68,8 @@ use rule publish as publish_table with:
             category=RESULTS.report_category("3. Tables"),
         ),
     wildcard_constraints:
-        name=named(r"tables/.*\.csv"),
+        name=public_names(r"tables/.*\.csv"),
+    localrule: True
 
 
 use rule publish as publish_dataset with:
@@ -77,12 +81,14 @@ use rule publish as publish_dataset with:
             subcategory=lambda wildcards: wildcards.name.split("/")[1],
         ),
     wildcard_constraints:
-        name=named(r"datasets/.*"),
+        name=public_names(r"datasets/.*"),
+    localrule: True
 
 
 rule record:
     input:
-        lambda wildcards: if_outdated("provenance.json", PUBLISHED),
+        [f"results/{name}" for name in PUBLIC],
+        lambda wildcards: RESULTS.guard("provenance.json"),
     output:
         report(
             update("results/provenance.json"),
@@ -95,7 +101,7 @@ rule record:
     conda:
         "../../envs/record.yaml"
     params:
-        call=lambda wildcards: RESULTS.call("provenance.json"),
+        call=lambda wildcards: call("record", RESULTS.publishing("provenance.json")),
     message:
         "Recording the settings and versions"
     shell:

@@ -1,103 +1,99 @@
+# Join the tables, draw the figures and write the LaTeX. study/outputs.py lists each figure with
+# the tables that it reads.
+
+
 rule tabulate:
     input:
-        PLAN.inputs,
+        lambda wildcards: TABLES[wildcards.table](wildcards),
     output:
-        work("tabulate", "{place}"),
+        "results/work/tabulate/{table}/{hash}/{table}",
     log:
-        job_log("tabulate"),
+        "results/logs/tabulate/{table}/{hash}.log",
     group:
         "report"
     conda:
         "../../envs/tabulate.yaml"
     resources:
-        mem_mb=megabytes(200),
-        disk_mb=disk_megabytes(100 + TABLE_MB + 5e-5 * SETTINGS.fits),
-        runtime=minutes(5 + 1e-6 * SETTINGS.fits),
+        **request(STUDY.need_to_join()),
     params:
-        call=PLAN.call,
+        call=step("tabulate"),
     message:
-        "Joining {wildcards.place}"
+        "Joining {wildcards.table}"
     shell:
         RUN_STEP
 
 
-# A rule's files cannot depend on its wildcards, so each analysis has a rule.
-for analysis in PLAN.drawn_analyses:
+for table in TABLES:
+    PUBLIC[f"tables/{table}"] = made_by("tabulate", table, table=[table])
+
+# One job draws all the figures of an analysis, since matplotlib is slow to load. A rule's files
+# cannot depend on its wildcards, so each analysis has a rule.
+PLOT_RULES = {
+    "noise_level": "plot",
+    "estimators": "plot_estimators",
+    "loss_shape": "plot_loss_shape",
+}
+for analysis, figures in STUDY.figures_by_analysis.items():
+    files = [f"{name}.{suffix}" for name in figures for suffix in ["txt", *STUDY.formats]]
 
     rule:
         name:
-            "plot" if analysis == "noise_level" else f"plot_{analysis}"
+            PLOT_RULES[analysis]
         input:
-            PLAN.inputs,
+            whole_tables(sorted({table for plot in figures.values() for table in plot.tables})),
         output:
-            [work("plot", file) for file in PLAN.figure_files(analysis)],
+            [f"results/work/plot/{analysis}/{{hash}}/{file}" for file in files],
         log:
-            job_log("plot"),
-        wildcard_constraints:
-            place=analysis,
+            f"results/logs/plot/{analysis}/{{hash}}.log",
         group:
             "report"
         conda:
             "../../envs/plot.yaml"
         resources:
-            mem_mb=megabytes(410 + TABLE_MB),
-            disk_mb=disk_megabytes(lambda wildcards: 100 * len(argument(wildcards, "figures"))),
-            runtime=minutes(
-                lambda wildcards: len(argument(wildcards, "figures"))
-                * (5 + SETTINGS.models / SIZES)
-            ),
+            **request(STUDY.need_to_draw(len(figures))),
         params:
-            call=PLAN.call,
+            call=step(
+                "plot",
+                imports=[plot.module for plot in figures.values()],
+                figures={name: plot._asdict() for name, plot in figures.items()},
+                scalings=STUDY.scalings,
+                style=STUDY.style,
+                formats=STUDY.formats,
+            ),
         message:
-            "Drawing the figures of {wildcards.place}"
+            f"Drawing the figures of {analysis}"
         shell:
             RUN_STEP
 
+    for file in files:
+        PUBLIC[STUDY.figure_path(file)] = made_by(PLOT_RULES[analysis], file)
 
-rule judge:
+
+rule typeset:
     input:
-        PLAN.inputs,
+        whole_tables(STUDY.tables),
+        [made_by(PLOT_RULES[plot.analysis], f"{name}.txt") for name, plot in STUDY.figures.items()],
     output:
-        work("judge", "claims.md"),
-        work("judge", "claims.rst"),
+        [f"results/work/typeset/{{hash}}/{file}" for file in STUDY.paper_files],
     log:
-        job_log("judge"),
+        "results/logs/typeset/{hash}.log",
     group:
         "report"
     conda:
-        "../../envs/judge.yaml"
+        "../../envs/pandas.yaml"
     resources:
-        mem_mb=megabytes(150 + TABLE_MB),
-        disk_mb=disk_megabytes(10),
-        runtime=minutes(2 + 0.1 * SETTINGS.models / SIZES),
+        **request(STUDY.need_to_write()),
     params:
-        call=PLAN.call,
+        call=step(
+            "typeset",
+            scalings=STUDY.scalings,
+            pdfs={name: STUDY.figure_path(f"{name}.pdf") for name in STUDY.figures},
+        ),
     message:
-        "Judging the claims"
+        "Writing the LaTeX"
     shell:
         RUN_STEP
 
 
-if PLAN.paper_files:
-
-    rule typeset:
-        input:
-            PLAN.inputs,
-        output:
-            [work("typeset", name) for name in PLAN.paper_files],
-        log:
-            job_log("typeset"),
-        group:
-            "report"
-        conda:
-            "../../envs/typeset.yaml"
-        resources:
-            mem_mb=megabytes(150 + TABLE_MB),
-            disk_mb=disk_megabytes(10),
-            runtime=minutes(2 + 0.1 * SETTINGS.models / SIZES),
-        params:
-            call=PLAN.call,
-        message:
-            "Writing the LaTeX"
-        shell:
-            RUN_STEP
+for file in STUDY.paper_files:
+    PUBLIC[f"paper/{file}"] = made_by("typeset", file)

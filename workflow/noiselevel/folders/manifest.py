@@ -28,7 +28,7 @@ class Entry(NamedTuple):
     name: str  # the file's path within the folder
     command: str  # which wrote it: run, measure or size
     source: str  # what it was made from
-    sha256: str | None  # None if the bytes that were written are not known
+    sha256: str
 
 
 class Manifest:
@@ -61,7 +61,7 @@ class Manifest:
         """Whether the file is intact, and was made from this source."""
         return name in self.entries and self.entries[name].source == source and self.is_intact(name)
 
-    def enter(self, name: str, source: str, sha256: str | None) -> None:
+    def enter(self, name: str, source: str, sha256: str) -> None:
         """Add an entry in memory. `append` or `save` writes it."""
         self.entries[name] = Entry(name, self.command, source, sha256)
 
@@ -103,7 +103,7 @@ class Manifest:
 
     def announce(self, name: str, place: Path) -> None:
         """Tell the user that a file was set aside, and why."""
-        known = name in self.entries and self.entries[name].sha256
+        known = name in self.entries
         reason = "has changed since it was written" if known else "is not in the folder's manifest"
         print(f"{self.folder / name} {reason}, so it was moved to {place}", file=sys.stderr)
 

@@ -1,1 +1,1 @@
-"""What the Snakefile needs: the settings, their jobs, the steps of those, and the results."""
+"""What the Snakefile needs: the settings, the study, its jobs and their steps, and the results."""

@@ -1,6 +1,6 @@
 """The list of a study's tables and figures, and of the analyses that make them.
 
-The planner reads this list without importing the figures. It is the only place in study/ that names
+The rules read this list without importing the figures. It is the only place in study/ that names
 the post's figures and tables.
 """
 

@@ -1,1 +1,1 @@
-"""Turn the settings into jobs, each named by a hash of all that its result depends on."""
+"""Name each job by a hash of all that its result depends on, and give it its command."""

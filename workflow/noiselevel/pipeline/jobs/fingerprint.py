@@ -12,13 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from noiselevel.folders.hashes import short_hash
-from noiselevel.pipeline.jobs.syntax import outline
 from noiselevel.study.outputs import POPULATION_FIGURES, SCALING_FIGURE, STUDY_FIGURES
 
-# Libraries that a step does not import, but that its environment holds for the user's code.
-OFFERED = {"replicate_own": {"scikit-learn"}}
-# These only read and check settings, so their versions under conda need not be the locked ones.
-SETTINGS_READERS = {"pydantic", "ruamel.yaml"}
 # By the name that they import as.
 _PACKAGES = {
     "PIL": "pillow",
@@ -52,7 +47,7 @@ def _read(file: Path) -> _Code:
             imports.update([f"{node.module}", *(f"{node.module}.{a.name}" for a in node.names)])
         elif isinstance(node, _DOCUMENTED) and ast.get_docstring(node, clean=False):
             node.body.pop(0)
-    return _Code(short_hash(outline(tree)), frozenset(imports))
+    return _Code(short_hash(_outline(tree)), frozenset(imports))
 
 
 def code_hash(file: Path) -> str:
@@ -61,6 +56,40 @@ def code_hash(file: Path) -> str:
     Comments, docstrings, layout and the version of Python have no part in it.
     """
     return _read(file).hash
+
+
+def _outline(node: object) -> str:
+    """A syntax tree as text that every version of Python writes alike, which `ast.dump` does not.
+
+    Empty fields are left out, since a new version may add some.
+    """
+    if isinstance(node, ast.Name):
+        return node.id
+    if isinstance(node, ast.Constant):
+        return f"<{node.value!a}>"  # repr would depend on the version of Unicode
+    if isinstance(node, list):
+        return f"[{','.join(map(_outline, node))}]"
+    if isinstance(node, ast.JoinedStr):
+        return f"f({_template(node)})"
+    if not isinstance(node, ast.AST):
+        return ascii(node)
+    fields = [
+        f"{name}={_outline(value)}"
+        for name, value in ast.iter_fields(node)
+        if value is not None and value != [] and name != "ctx"
+    ]
+    return f"{type(node).__name__}({','.join(fields)})"
+
+
+def _template(node: ast.AST | None) -> str:
+    """An f-string, or a format in one, as text that does not depend on how Python cut it up."""
+    if isinstance(node, ast.JoinedStr):
+        return "".join(map(_template, node.values))
+    if isinstance(node, ast.FormattedValue):
+        return f"{{{_outline(node.value)}!{node.conversion}:{_template(node.format_spec)}}}"
+    if isinstance(node, ast.Constant):
+        return str(node.value).encode(errors="surrogatepass").hex()
+    return ""
 
 
 def _statements(node: ast.AST) -> Iterator[ast.AST]:

@@ -1,71 +1,47 @@
 """The memory, disk and time that a rule asks a scheduler for.
 
-The rules give each step's measured need (see docs/benchmarks.md), and these functions add a margin.
-The margins are judgements. A test on Slurm checks that each job's peak memory stays within them.
+A rule gives its step's measured need (see docs/benchmarks.md), and a margin is added here. The
+margins are judgements. A test on Slurm checks that each job's peak memory stays within them.
 """
 
 import math
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from noiselevel.data.reading.formats import table_bytes
 
-Measured = float | Callable[[Any], float]  # a function takes the job's wildcards
-Resource = Callable[[Any, int], int]
-
 # Beside the step, a Slurm job holds two Snakemakes of 180 MB resident each, with srun and shells.
-SNAKEMAKE_MB = 2 * 180 + 15
+# A group on one core asks for the most that any of its steps does, so this counts once.
+_SNAKEMAKE_MB = 2 * 180 + 15
+
+
+class Need(NamedTuple):
+    memory: float = 0  # MB
+    disk: float = 0  # MB
+    seconds: float = 0
+
+
+def with_margins(need: Need | Callable[[Any], Need]) -> dict[str, Callable[[Any, int], int]]:
+    """A rule's resources, from its need or a function that finds that from a job's wildcards.
+
+    Time has the widest margin, for slow nodes. Each attempt asks for more.
+    """
+
+    def growing(amount: Callable[[Need], float]) -> Callable[[Any, int], int]:
+        def resource(wildcards: Any, attempt: int) -> int:
+            return attempt * math.ceil(amount(need(wildcards) if callable(need) else need))
+
+        return resource
+
+    return {
+        "mem_mb": growing(lambda own: 1.5 * (own.memory + _SNAKEMAKE_MB)),
+        "disk_mb": growing(lambda own: 1.5 * own.disk),
+        "runtime": growing(lambda own: 4 * own.seconds / 60),
+    }
 
 
 def table_megabytes(file: str) -> float:
     """The memory in MB to measure a table: 8 times its size as CSV, or 0 if the file is absent."""
     return 8 * table_bytes(Path(file)) / 1e6 if os.path.isfile(file) else 0
-
-
-def megabytes(measured: Measured) -> Resource:
-    """A rule's memory request: 1.5 times what the step and Snakemake take, and more on each retry.
-
-    A group on one core asks for the most that any of its steps does, so Snakemake counts once.
-    """
-    return _growing(measured, 1.5, overhead=SNAKEMAKE_MB)
-
-
-def disk_megabytes(measured: Measured) -> Resource:
-    """A rule's disk request: 1.5 times what was measured, and more on each retry."""
-    return _growing(measured, 1.5)
-
-
-def minutes(measured_seconds: Measured) -> Resource:
-    """A rule's time limit: 4 times what was measured, for slow nodes, and more on each retry."""
-    return _growing(measured_seconds, 4 / 60)
-
-
-def keep_to_allocated_cores(workflow: Any) -> None:
-    """Inside a Slurm job, run only as many steps at once as the request was sized for.
-
-    The Slurm executor would run one on every CPU that it sees: both threads of its core, or the
-    whole node where jobs are not bound to cores.
-    """
-    allocated = os.environ.get("SLURM_CPUS_PER_TASK")
-    if workflow.remote_exec and allocated:
-        workflow.register_resource("_cores", min(workflow.cores, int(allocated)))
-
-
-def lift_local_rate_limit(workflow: Any) -> None:
-    """Turn off Snakemake's limit on the rate of jobs in a local run, if it is 100 a second or more.
-
-    Such a limit is never reached, but keeps a timer going for each finished job.
-    """
-    limit = workflow.scheduling_settings.max_jobs_per_timespan
-    if workflow.local_exec and limit and limit.max_jobs >= 100 * limit.timespan:
-        workflow.scheduler.job_rate_limiter = None
-
-
-def _growing(measured: Measured, factor: float, overhead: float = 0) -> Resource:
-    def resource(wildcards: Any, attempt: int) -> int:
-        own = measured(wildcards) if callable(measured) else measured
-        return attempt * math.ceil(factor * (own + overhead))
-
-    return resource

@@ -7,7 +7,7 @@ The manifest does, and the job that publishes any other file is forced to run.
 import os
 import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -15,30 +15,48 @@ from typing import Any
 from noiselevel.errors import SettingsError
 from noiselevel.folders.hashes import short_hash
 from noiselevel.folders.manifest import PRIVATE, Manifest
-from noiselevel.pipeline.jobs.job import HASH, Toolchain, call, job_log
-from noiselevel.pipeline.jobs.plan import Plan
-from noiselevel.pipeline.results.adoption import adopt_unlisted_results
+from noiselevel.pipeline.jobs.hashing import HASH, Jobs, Source, Wildcards
+from noiselevel.pipeline.jobs.toolchain import Toolchain
 from noiselevel.pipeline.results.provenance import changed_parts, provenance
+from noiselevel.pipeline.snakemake_internals import Snakemake
+from noiselevel.pipeline.studies.study import Study
 from noiselevel.study.outputs import PROVENANCE
 
 
 class ResultsFolder:
-    def __init__(self, plan: Plan, toolchain: Toolchain) -> None:
-        self._plan, self._toolchain = plan, toolchain
-        self.path, self._private = plan.folder / "results", plan.folder / PRIVATE
+    """`public` has each public name with its source, and `config_files` are inputs to protect."""
+
+    def __init__(
+        self,
+        public: Mapping[str, Source],
+        study: Study,
+        jobs: Jobs,
+        toolchain: Toolchain,
+        snakemake: Snakemake,
+        config_files: Iterable[Path],
+    ) -> None:
+        self._public, self._study, self._jobs = public, study, jobs
+        self._toolchain, self._snakemake = toolchain, snakemake
+        self._inputs = [*config_files, *study.own_files]
+        self.path, self._private = study.folder / "results", study.folder / PRIVATE
         # Each is found once. Under --report-after-run, the run changes the folder between them.
         self._at_start, self._at_report = cache(self._outdated), cache(self._outdated)
+        self._prepare_once = cache(self._prepare)
 
     @cached_property
-    def _record(self) -> dict[str, Any]:
-        return provenance(self._plan, self._toolchain)
+    def originals(self) -> dict[str, str]:
+        """For each public name, the job's file that it is a copy of."""
+        return {name: source(Wildcards())[0] for name, source in self._public.items()}
+
+    @cached_property
+    def record(self) -> dict[str, Any]:
+        return provenance(self._study, self._jobs, self._toolchain)
 
     @cached_property
     def _sources(self) -> dict[str, str]:
         """For each published file, the source that the manifest records if it is current."""
-        plan = self._plan
-        copies = {name: plan.source(name).removeprefix("results/") for name in plan.published}
-        return copies | {PROVENANCE: short_hash([self._record, list(copies.values())])}
+        copies = {name: file.removeprefix("results/") for name, file in self.originals.items()}
+        return copies | {PROVENANCE: short_hash([self.record, list(copies.values())])}
 
     def _manifest(self) -> Manifest:
         return Manifest(self.path, "run")
@@ -47,62 +65,41 @@ class ResultsFolder:
         """Files that are missing, have changed, come from other settings or are not wanted now."""
         manifest = self._manifest()
         names = dict.fromkeys([*self._sources, *manifest.names])
-        is_kept = cache(lambda record: (self._plan.folder / record).exists())
+        is_kept = cache(lambda record: (self._study.folder / record).exists())
         return [
             name
             for name in names
             if not manifest.is_current(name, self._sources.get(name, ""))
-            or not all(map(is_kept, self.records(name)))
+            or not all(map(is_kept, self._records(name)))
         ]
 
-    def records(self, name: str) -> list[str]:
+    def _records(self, name: str) -> list[str]:
         """The records of what a user's code read for a public file, which must all be at hand."""
-        names = self._plan.published if name == PROVENANCE else [name]
-        sources = (self._plan.source(name) for name in names if name in self._sources)
-        return sorted(set().union(*map(self._plan.records_behind, sources)))
-
-    @property
-    def is_current(self) -> bool:
-        """Whether a run has nothing to do, unless it is forced to."""
-        return not self._at_start()
-
-    def protect(self, inputs: Iterable[Path]) -> None:
-        """Refuse to start if an input, or a broken link, lies where the run would write."""
-        names = (*self._plan.published, PROVENANCE, *self._manifest().names)
-        for link in {path for name in names for path in (Path(name), Path(name).parent)}:
-            if (self.path / link).is_symlink() and not (self.path / link).exists():
-                raise SettingsError(f"{self.path / link} is a broken link. Mend it or remove it.")
-        written = [self.path / name for name in names if (self.path / name).exists()]
-        own_folders = [(self.path / name).resolve() for name in ("work", "logs", "opened")]
-        own_folders.append(self._private.resolve())
-        for file in filter(os.path.exists, inputs):
-            inside = any(map(file.resolve().is_relative_to, own_folders))
-            if inside or any(map(file.samefile, written)):
-                raise SettingsError(
-                    f"{file} is an input, and lies where the run writes its own files. Nothing was "
-                    "changed: move it out of results/ and run again."
-                )
+        files = (file for own, file in self.originals.items() if name in (own, PROVENANCE))
+        return sorted(set().union(*(self._jobs.maker(file).records for file in files)))
 
     # The rules call these.
 
-    def force_if_outdated(self, name: str, dag: Any) -> None:
-        """Force the job that publishes this file to run, as --forcerun does, if it is outdated.
+    def guard(self, name: str) -> list[str]:
+        """Force the job that publishes a file if that is outdated, and give the records it needs.
 
-        provenance.json, and any target of the run while provenance.json is current, is forced if
-        any file is outdated. Snakemake has no way for a rule to declare its output stale.
+        Snakemake calls this as an input function, so every run that wants a public file comes
+        here, as a module too. provenance.json, and any target of the run while provenance.json is
+        current, is forced if any file is outdated.
         """
-        outdated, file = self._at_start(), str(self.path / name)
+        self._prepare_once()
+        outdated, file = self._at_start(), self.path / name
         # A run for one target must not leave an edited file under provenance.json either.
-        vouches = name == PROVENANCE or (file in dag.targetfiles and PROVENANCE not in outdated)
+        is_target = self._snakemake.is_target(file)
+        vouches = name == PROVENANCE or (is_target and PROVENANCE not in outdated)
         if name in outdated or (outdated and vouches):
-            dag.forcefiles.add(file)
+            self._snakemake.force(file)
+        return self._records(name)
 
-    def call(self, name: str) -> str:
-        """The step and the arguments of the job that writes this public file."""
-        common = {"results": str(self.path), "source": self._sources[name]}
-        if name == PROVENANCE:
-            return call("record", common | {"record": self._record})
-        return call("publish", common | {"name": name})
+    def publishing(self, name: str) -> dict[str, Any]:
+        """The arguments of the step that writes this public file."""
+        own = {"record": self.record} if name == PROVENANCE else {"name": name}
+        return {"results": str(self.path), "source": self._sources[name]} | own
 
     def report_category(self, category: str) -> Any:
         """A function that gives a rule's category in the report, and refuses if its file is stale.
@@ -125,33 +122,57 @@ class ResultsFolder:
         if not manifest.is_intact(name):
             return f"{self.path / name} is not as a run wrote it"
         finished = manifest.is_intact(PROVENANCE)
-        parts = changed_parts(self.path / PROVENANCE, self._record) if finished else []
+        parts = changed_parts(self.path / PROVENANCE, self.record) if finished else []
         return f"the results come from other {' and '.join(parts) or 'settings, data or code'}"
 
-    # The Snakefile's handlers call these.
+    # Around a run.
 
-    def begin(self, only_touches: bool) -> None:
-        """Start a run by removing provenance.json, which marks the folder as complete and current.
+    def _prepare(self) -> None:
+        self._protect_inputs()
+        if self._at_start():
+            self._study.check(self._toolchain)
+        self._snakemake.surround_run(self._begin, self._finish)
+
+    def _protect_inputs(self) -> None:
+        """Refuse to start if an input, or a broken link, lies where the run would write."""
+        names = (*self._public, PROVENANCE, *self._manifest().names)
+        for link in {path for name in names for path in (Path(name), Path(name).parent)}:
+            if (self.path / link).is_symlink() and not (self.path / link).exists():
+                raise SettingsError(f"{self.path / link} is a broken link. Mend it or remove it.")
+        written = [self.path / name for name in names if (self.path / name).exists()]
+        own_folders = [(self.path / name).resolve() for name in ("work", "logs", "opened")]
+        own_folders.append(self._private.resolve())
+        for file in filter(os.path.exists, self._inputs):
+            inside = any(map(file.resolve().is_relative_to, own_folders))
+            if inside or any(map(file.samefile, written)):
+                raise SettingsError(
+                    f"{file} is an input, and lies where the run writes its own files. Nothing was "
+                    "changed: move it out of results/ and run again."
+                )
+
+    def _begin(self) -> None:
+        """Start a run by removing provenance.json, unless the folder is complete and current.
 
         Under --touch nothing is removed, and the run is refused if any file is outdated.
         """
         require_writable(self.path)
-        if not only_touches:
-            manifest = self._manifest()
-            adopt_unlisted_results(manifest)
-            manifest.clear(PROVENANCE)
+        outdated = self._at_start()
+        if not self._snakemake.only_touches:
+            if outdated:
+                self._manifest().clear(PROVENANCE)
             self._keep_rows_private()
-        elif self._at_start():
+            self._toolchain.precompile()
+        elif outdated:
             raise SettingsError(
-                f"--touch would pass {self.path / self._at_start()[0]} off as current, and "
-                "it is not. Nothing was changed: run without --touch, which reuses every job that "
-                "is still valid."
+                f"--touch would pass {self.path / outdated[0]} off as current, and it is not. "
+                "Nothing was changed: run without --touch, which reuses every job that is still "
+                "valid."
             )
 
-    def finish(self) -> None:
+    def _finish(self) -> None:
         """End a run by removing outdated published files, and the work of superseded jobs."""
         manifest = self._manifest()
-        # If provenance.json is there, the `record` step has just checked every file.
+        # If provenance.json is there, every file was checked at the start or by `record`.
         outdated = [] if manifest.is_intact(PROVENANCE) else self._outdated()
         for name in set(outdated).intersection(manifest.names):
             cached = self.path / manifest.entries[name].source
@@ -165,14 +186,14 @@ class ResultsFolder:
 
     def _keep_rows_private(self) -> None:
         """Hide the private folder from git, and delete the rows that an earlier release cached."""
-        if self._plan.settings.populations or self._plan.settings.datasets:
+        if self._study.settings.populations or self._study.settings.datasets:
             self._private.mkdir(exist_ok=True)
             (self._private / ".gitignore").write_text("*\n")
         earlier = [self.path / name for name in ("work/populate", "logs/populate", "logs/measure")]
         if any(map(Path.exists, earlier)):
             # Its other jobs may quote a table too, and none of them can be used again.
             for folder in list(self.path.glob("work/*/**/")):
-                if re.fullmatch(HASH, folder.name) and folder.name not in self._plan.jobs:
+                if re.fullmatch(HASH, folder.name) and folder.name not in self._jobs.by_hash:
                     shutil.rmtree(folder, ignore_errors=True)
             for log in list(self.path.glob("logs/**/*.log")):
                 log.unlink()
@@ -181,14 +202,13 @@ class ResultsFolder:
 
     def _remove_superseded(self) -> None:
         """Delete earlier versions of the jobs that are done, so that the cache stays small."""
-        for job in self._plan.jobs.values():
-            current = self._plan.folder / job.file("")
+        for job in self._jobs.by_hash.values():
+            current, place = self._study.folder / job.file(""), job.place.partition("/work/")[2]
             for folder in current.parent.glob("*") if any(current.glob("[!.]*")) else []:
                 if folder != current and re.fullmatch(HASH, folder.name):
                     shutil.rmtree(folder, ignore_errors=True)
-                    for private in (False, True):
-                        log = job_log(job.step, job.place, folder.name, private)
-                        (self._plan.folder / log).unlink(missing_ok=True)
+                    for root in (self.path, self._private):
+                        (root / f"logs/{place}/{folder.name}.log").unlink(missing_ok=True)
 
 
 def require_writable(folder: Path) -> None:

@@ -9,22 +9,24 @@ from typing import Any
 from noiselevel import __version__
 from noiselevel.inputs.yaml_files import read_file
 from noiselevel.pipeline.jobs.fingerprint import code_hash, step_libraries
-from noiselevel.pipeline.jobs.job import Toolchain, versions
-from noiselevel.pipeline.jobs.plan import Plan
+from noiselevel.pipeline.jobs.hashing import Jobs
+from noiselevel.pipeline.jobs.toolchain import Toolchain, versions
+from noiselevel.pipeline.studies.study import Study
 
 
-def provenance(plan: Plan, toolchain: Toolchain) -> dict[str, Any]:
+def provenance(study: Study, jobs: Jobs, toolchain: Toolchain) -> dict[str, Any]:
     files = sorted(toolchain.home.glob("envs/*.yaml"))
-    libraries = set().union(*(step_libraries(file.stem) for file in files))
+    libraries = set().union(*map(step_libraries, jobs.step_names))
+    measured = {name: jobs.find("measure", dataset=name).arguments for name in study.datasets}
     return {
-        "settings": plan.settings.in_effect(),
-        "populations": plan.population_hashes,
+        "settings": study.settings.in_effect(),
+        "populations": study.population_hashes,
         "data": {
-            name: {"sha256": job.arguments["sha256"], "estimators": job.arguments["code"]}
-            for name, job in plan.measurements.items()
+            name: {"sha256": given["sha256"], "estimators": given["code"]}
+            for name, given in measured.items()
         },
-        "estimators": plan.code_hashes,
-        "style": plan.style,
+        "estimators": study.code_hashes,
+        "style": study.style["parameters"],
         "code": {"version": __version__, "sha256": _code_hash(toolchain.home)},
         "packages": versions("snakemake", *([] if toolchain.use_conda else sorted(libraries))),
         "conda_environments": {

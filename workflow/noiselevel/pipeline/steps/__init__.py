@@ -20,7 +20,7 @@ class Files(list[Path]):
 
 
 def require_unchanged(hashes: Mapping[str, str]) -> None:
-    """Refuse if a file no longer has the hash that it had when the run was planned.
+    """Refuse if a file no longer has the hash that it had when the job was hashed.
 
     A job's results are filed under those hashes, so they would pass for results of the old files.
     """

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from noiselevel.pipeline.jobs.population_building import build_population
 from noiselevel.pipeline.steps import Files, require_unchanged, write_rows
+from noiselevel.pipeline.studies.population_building import build_population
 from noiselevel.populations.weighted_rows import storage
 from noiselevel.study.population_values import population_key, population_values
 

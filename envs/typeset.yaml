@@ -1,7 +1,0 @@
-channels:
-  - conda-forge
-dependencies:
-  - python==3.11.17
-  - numpy==2.4.6
-  - pandas==3.0.6
-  - scipy==1.17.1

@@ -1,0 +1,184 @@
+"""A study of `populations`, in which a {scenario} is one of them at one prevalence and AUC.
+
+Each is tried before any job, to refuse what cannot be done and to size the jobs. It is built for
+that only if no job has saved it yet, and only if a job that needs it is to run.
+"""
+
+import csv
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from noiselevel.errors import Refusal
+from noiselevel.estimators.estimator import Estimator
+from noiselevel.estimators.registry import build_estimator
+from noiselevel.pipeline.jobs.hashing import Jobs
+from noiselevel.pipeline.jobs.resources import Need, table_megabytes
+from noiselevel.pipeline.settings.estimator_entry import EstimatorEntry
+from noiselevel.pipeline.settings.schema import Settings
+from noiselevel.pipeline.studies.study import Arguments, Study, Values
+from noiselevel.populations.population import REAL, Population, most_real_rows
+from noiselevel.populations.weighted_rows import storage
+from noiselevel.populations.weighted_rows.population import RowPopulation
+from noiselevel.report.terminal import prose
+from noiselevel.simulation.real_rows import sampler_for
+from noiselevel.study.outputs import POPULATION_FIGURES, POPULATION_PAPER_FILES, POPULATION_TABLES
+
+_TARGETS = ("prevalence", "auc")
+
+
+class _Size(NamedTuple):
+    terms: int
+    saved_mb: float  # of the saved population
+    judged_rows: int  # at which each fit is judged
+    all_rows: int  # at which the first few fits are judged again
+
+
+class _Fit(NamedTuple):
+    sample_rows: int  # the points in one sample
+    cost: float  # relative to maximum likelihood's
+
+
+class PopulationStudy(Study):
+    """Its needs lie above what was measured on eleven stated terms and on a million-row pilot."""
+
+    summaries = (
+        *("performance.csv", "replicates.parquet"),
+        *("terms.csv", "thresholds.csv", "decision_curves.csv"),
+    )
+    tables, figures, paper_files = POPULATION_TABLES, POPULATION_FIGURES, POPULATION_PAPER_FILES
+    report_page = "populations.rst"
+
+    def __init__(self, settings: Settings, folder: Path, jobs: Jobs) -> None:
+        super().__init__(settings, folder, jobs)
+        self.scenarios = Values()
+        for entry in settings.populations:
+            # A job knows only its own targets, so that adding a prevalence changes no other job.
+            alone = entry.model_dump(mode="json", exclude_defaults=True, exclude={*_TARGETS})
+            for prevalence, auc, _ in entry.variants:
+                both = {"prevalence": prevalence, "auc": auc}
+                targets = {key: value for key, value in both.items() if value is not None}
+                label = "_".join(f"{key}{value}" for key, value in targets.items()) or "as_given"
+                self.scenarios[f"{entry.name}/{label}"] = alone | targets
+        self._population = lru_cache(maxsize=1)(self._load_or_build)  # each can be large
+        self._size, self._fit = cache(self._find_size), cache(self._try_fit)
+
+    def scenario(self, wildcards: Any) -> Arguments:
+        return {}  # the step reads the population that `populate` has saved
+
+    def population(self, wildcards: Any) -> Arguments:
+        entry = self.scenarios[wildcards.scenario]
+        sha256 = self.population_hashes.get(entry["name"], {}).get("sha256")
+        return {"entry": entry, "folder": str(self.folder), "sha256": sha256}
+
+    def estimator(self, wildcards: Any) -> Arguments:
+        """A user's function may quote rows, so only a list of its errors is logged in results/."""
+        given = super().estimator(wildcards)
+        if wildcards.estimator in self.own_estimators:
+            place = f"{wildcards.scenario}/{wildcards.estimator}/{wildcards.batch}"
+            given["errors_log"] = str(
+                self.folder / f"results/logs/replicate_own/{place}/errors.log"
+            )
+        return given
+
+    def need_to_populate(self, wildcards: Any) -> Need:
+        size, file = self._size(wildcards.scenario), self.scenarios[wildcards.scenario].get("file")
+        table = table_megabytes(str(self.folder / file)) if file else 0
+        seconds = 30 + table / 5 + size.terms
+        return Need(500 + table + 7 * size.saved_mb, 10 + size.saved_mb, seconds)
+
+    def need_to_fit(self, wildcards: Any) -> Need:
+        size, batch = self._size(wildcards.scenario), self.batch(wildcards)
+        fit = self._fit(wildcards.scenario, wildcards.estimator, *batch["sample_sizes"])
+        fits = batch["stop"] - batch["start"]
+        values, results = fit.sample_rows * (size.terms + 1), 2e-5 * (size.terms + 8) * fits
+        fitting = 3e-8 * values * (1 + size.terms / 50) * (1 + fit.cost)
+        judging = 5e-7 * size.judged_rows
+        memory = 300 + size.saved_mb + 1e-4 * values + 3 * results
+        return Need(memory, 1 + results, 5 + fits * (fitting + judging))
+
+    def need_to_summarize(self, wildcards: Any) -> Need:
+        size, given = self._size(wildcards.scenario), self.settings
+        replicates, summaries = given.replicates, len(given.sample_sizes) * len(given.estimators)
+        memory = 300 + size.saved_mb + 2e-4 * size.all_rows + 4e-4 * replicates
+        seconds = 5 + summaries * (2e-7 * size.judged_rows * replicates + 1.5e-5 * size.all_rows)
+        return Need(memory, 1 + 2e-5 * (size.terms + 8) * replicates * summaries, seconds)
+
+    def _check_scenarios(self) -> None:
+        """Refuse what cannot be simulated, with the first cause found for each population."""
+        reasons: dict[str, str] = {}
+        for scenario, entry in self.scenarios.items():
+            try:
+                if entry["name"] not in reasons:
+                    self._try_unfinished_fits(scenario)
+            except Refusal as reason:
+                targets = ", ".join(f"{key} {entry[key]}" for key in _TARGETS if key in entry)
+                which = f"{entry['name']} ({targets})" if targets else entry["name"]
+                reasons[entry["name"]] = f"The population {which}: {reason}"
+        self._population.cache_clear()
+        if reasons:
+            raise Refusal("\n".join(reasons.values()))
+
+    def _try_unfinished_fits(self, scenario: str) -> None:
+        for estimator, batches in self.batches.items():
+            rule = "replicate_own" if estimator in self.own_estimators else "replicate"
+            for name, batch in batches.items():
+                job = self._jobs.find(rule, scenario=scenario, estimator=estimator, batch=name)
+                if not (self.folder / job.file("fits.npz")).exists():
+                    self._size(scenario)  # while the population is at hand
+                    self._fit(scenario, estimator, *batch["sample_sizes"])
+
+    def _try_fit(self, scenario: str, name: str, n: int) -> _Fit:
+        population = self._population(scenario).at(n)
+        estimator = _estimator(self.estimators[name], population)
+        sampler = sampler_for(estimator, population)
+        rows = n if sampler.kind == REAL else sampler.draw(population.stream(0), 1).design.shape[-1]
+        return _Fit(rows, estimator.cost.several_predictors)
+
+    def _find_size(self, scenario: str) -> _Size:
+        population = self._population(scenario)
+        terms, rows = len(population.terms), len(population.rows)
+        saved = (terms + 3) * (rows + min(rows, population.fine_size))
+        return _Size(terms, 8e-6 * saved, min(rows, population.coarse_size), rows)
+
+    def _load_or_build(self, scenario: str) -> RowPopulation:
+        saved = self.folder / self._jobs.find("populate", scenario=scenario).file("population.npz")
+        if saved.exists():
+            return storage.load(saved)
+        # Its libraries are slow to import, and most runs build nothing.
+        from noiselevel.pipeline.studies.population_building import build_population
+
+        return build_population(self.scenarios[scenario], str(self.folder))[0]
+
+    def remarks(self) -> list[str]:
+        """What was studied, and a paragraph for each table in which something was noticed."""
+        populations = ", ".join(entry.name for entry in self.settings.populations)
+        estimators = ", ".join(self.estimators)
+        sizes = "; ".join(f"{n:,}" for n in self.settings.sample_sizes)
+        studied = (
+            "This is a study of your own populations, so it judges none of the post's claims.\n"
+            f"Populations: {populations}\nEstimators:  {estimators}\nSizes:       {sizes}"
+        )
+        if not (table := self.folder / "results/tables/population.csv").is_file():
+            return [studied]
+        with table.open(newline="", encoding="utf-8") as stream:
+            notes = {row["population"]: row.get("notes") for row in csv.DictReader(stream)}
+        return [studied, *(prose(f"About {name}:", note) for name, note in notes.items() if note)]
+
+
+def _estimator(entry: EstimatorEntry, population: Population) -> Estimator:
+    """An entry's estimator for planning, with a stand-in for a user's function, which is not run.
+
+    Unless the entry sets `real_rows`, the stand-in takes real rows if n is small enough to draw
+    them.
+    """
+    if not entry.file:
+        return build_estimator(entry.model_dump(exclude_none=True))
+    real_rows = entry.real_rows
+    if real_rows is None:
+        real_rows = population.n <= most_real_rows(len(population.scales))
+    return build_estimator({"name": entry.name, "function": _stand_in, "real_rows": real_rows})
+
+
+def _stand_in(*sample: object) -> None:
+    raise AssertionError("an estimator with declared needs is given a sampler without any fit")

@@ -1,0 +1,226 @@
+"""What both kinds of study have: estimators, batches of replicates, figures and data sets.
+
+The rules take from a study the values of their wildcards, the arguments that those values stand
+for, and the memory, disk and time that a job needs.
+"""
+
+import subprocess
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from noiselevel.errors import Refusal, SettingsError
+from noiselevel.folders.hashes import file_hash
+from noiselevel.pipeline.jobs.hashing import OUTLIVED, Jobs
+from noiselevel.pipeline.jobs.resources import Need, table_megabytes
+from noiselevel.pipeline.jobs.toolchain import Toolchain
+from noiselevel.pipeline.settings.estimator_entry import EstimatorEntry
+from noiselevel.pipeline.settings.schema import Settings
+from noiselevel.pipeline.settings.style_file import read_style
+from noiselevel.study.outputs import Plot
+
+T = TypeVar("T")
+Arguments = dict[str, Any]  # of a step
+
+# The report needs PNGs and LaTeX needs PDFs. They go here if the settings do not ask for them.
+_ALWAYS_DRAWN = {"png": "work/report", "pdf": "paper"}
+# In a process of its own, since loading runs the user's code.
+_LOAD = """
+import sys
+home, file, function, under_conda = sys.argv[1:]
+sys.path.insert(0, home)
+from noiselevel.errors import Refusal
+from noiselevel.estimators.user_file import load_function
+try:
+    load_function(file, function)
+except Refusal as reason:
+    missing = getattr(reason.__context__, "name", None) or ""
+    # The jobs' own environment has scikit-learn, though this one may not.
+    sys.exit(0 if under_conda and missing.startswith("sklearn") else str(reason))
+"""
+
+
+class Values(dict[str, T]):
+    """The values of a wildcard, each with what it stands for."""
+
+    def __missing__(self, name: str) -> T:
+        raise SettingsError(OUTLIVED)
+
+
+class Study(ABC):
+    scenarios: Values[Any]
+    summaries: Sequence[str]  # the files that `summarize` makes
+    tables: Sequence[str]  # those that the figures, the claims and the LaTeX may read
+    figures: dict[str, Plot]  # by file name
+    paper_files: Sequence[str]
+    report_page: str  # the first page of Snakemake's report, in workflow/report/
+
+    def __init__(self, settings: Settings, folder: Path, jobs: Jobs) -> None:
+        self.settings, self.folder, self._jobs = settings, folder, jobs
+        self.scalings = settings.in_effect().get("scalings", [])
+        self.estimators = Values({entry.name: entry for entry in settings.estimators})
+        self.built_in_estimators = [entry.name for entry in settings.estimators if not entry.file]
+        self.own_estimators = [entry.name for entry in settings.estimators if entry.file]
+        self.batches = {entry.name: self._batches(entry) for entry in settings.estimators}
+        self.datasets = Values({dataset.name: dataset for dataset in settings.datasets})
+
+    # What the wildcards stand for.
+
+    @abstractmethod
+    def scenario(self, wildcards: Any) -> Arguments:
+        """What a step must be told of the truth that it samples."""
+
+    def estimator(self, wildcards: Any) -> Arguments:
+        entry = self.estimators[wildcards.estimator]
+        return {"estimator": entry.for_job(self.folder)} | self.code_hashes.get(entry.name, {})
+
+    def batch(self, wildcards: Any) -> Arguments:
+        return self.batches[self.estimators[wildcards.estimator].name][wildcards.batch]
+
+    def dataset(self, wildcards: Any) -> Arguments:
+        dataset = self.datasets[wildcards.dataset]
+        return {
+            "file": str(self.folder / dataset.file),
+            "sha256": self._hash(f"The data set {dataset.name}", dataset.file),
+            "code": self._hashes("The estimator", dataset.estimators or []),
+        } | dataset.options(self.folder)
+
+    def _batches(self, entry: EstimatorEntry) -> Values[Arguments]:
+        batches = Values[Arguments]()
+        for nulls in self.settings.null_predictors:
+            for label, sizes, start, stop in self.settings.batches(entry, nulls):
+                which = {"sample_sizes": sizes, "null_predictors": [nulls]}
+                batches[f"{label}_nulls{nulls}_from{start}"] = which | {
+                    "start": start,
+                    "stop": stop,
+                }
+        return batches
+
+    # The user's files.
+
+    @property
+    def own_files(self) -> list[Path]:
+        given = self.settings
+        entries: list[Any] = [*given.datasets, *given.estimators, *given.populations]
+        files = [given.figures.style, *(entry.file for entry in entries)]
+        return [self.folder / file for file in files if file]
+
+    @cached_property
+    def code_hashes(self) -> dict[str, dict[str, str]]:
+        return self._hashes("The estimator", self.settings.estimators)
+
+    @cached_property
+    def population_hashes(self) -> dict[str, dict[str, str]]:
+        return self._hashes("The population", self.settings.populations)
+
+    def _hashes(self, kind: str, entries: Iterable[Any]) -> dict[str, dict[str, str]]:
+        """For each entry that has a file, the hash of that file."""
+        return {
+            entry.name: {"sha256": self._hash(f"{kind} {entry.name}", entry.file)}
+            for entry in entries
+            if entry.file
+        }
+
+    def _hash(self, owner: str, file: str) -> str:
+        try:
+            return file_hash(self.folder / file)
+        except (OSError, ValueError) as error:
+            reason = getattr(error, "strerror", error)
+            raise SettingsError(
+                f"{owner} has the file {file!r}, which cannot be read: {reason}"
+            ) from None
+
+    # The figures.
+
+    @cached_property
+    def style(self) -> dict[str, Any]:
+        wanted = self.settings.figures
+        parameters = read_style(self.folder / wanted.style) if wanted.style else {}
+        return {"width": wanted.width, "font_size": wanted.font_size, "parameters": parameters}
+
+    @property
+    def formats(self) -> list[str]:
+        return sorted({*_ALWAYS_DRAWN, *self.settings.figures.formats})
+
+    @property
+    def figures_by_analysis(self) -> dict[str, dict[str, Plot]]:
+        grouped: dict[str, dict[str, Plot]] = {}
+        for name, plot in self.figures.items():
+            grouped.setdefault(plot.analysis, {})[name] = plot
+        return grouped
+
+    def figure_path(self, file: str) -> str:
+        """Where below results/ a figure's file or its caption is published."""
+        suffix = file.rpartition(".")[2]
+        is_wanted = suffix in ["txt", *self.settings.figures.formats]
+        return f"{'figures' if is_wanted else _ALWAYS_DRAWN[suffix]}/{file}"
+
+    # What the longer jobs need.
+
+    @abstractmethod
+    def need_to_fit(self, wildcards: Any) -> Need: ...
+
+    @abstractmethod
+    def need_to_summarize(self, wildcards: Any) -> Need: ...
+
+    def need_to_measure(self, wildcards: Any) -> Need:
+        table = table_megabytes(str(self.folder / self.datasets[wildcards.dataset].file))
+        return Need(300 + table, 10, 30 + table / 10)
+
+    def need_to_join(self) -> Need:
+        fits = self.settings.fits
+        return Need(200, 100 + self._tables_mb + 5e-5 * fits, 5 + 1e-6 * fits)
+
+    def need_to_draw(self, figures: int) -> Need:
+        return Need(410 + self._tables_mb, 100 * figures, figures * (5 + self._curves))
+
+    def need_to_write(self) -> Need:
+        return Need(150 + self._tables_mb, 10, 2 + 0.1 * self._curves)
+
+    @property
+    def _tables_mb(self) -> float:
+        """The size of optima.csv, the largest table, once it is read."""
+        return 0.003 * self.settings.models * self.settings.repeats
+
+    @property
+    def _curves(self) -> float:
+        return self.settings.models / len(self.settings.sample_sizes)
+
+    # Before and after a run.
+
+    def check(self, toolchain: Toolchain) -> None:
+        """Refuse, before the first job, a study that cannot be done."""
+        try:
+            if "estimators" in self.settings.analyses:
+                self._load(self.settings.estimators, toolchain, brings_sklearn=toolchain.use_conda)
+            for dataset in self.settings.datasets:
+                self._load(dataset.estimators or [], toolchain, brings_sklearn=False)
+            self._check_scenarios()
+        except Refusal as reason:
+            raise SettingsError(str(reason)) from None
+
+    @abstractmethod
+    def _check_scenarios(self) -> None: ...
+
+    def _load(
+        self, entries: list[EstimatorEntry], toolchain: Toolchain, brings_sklearn: bool
+    ) -> None:
+        under_conda = "yes" if brings_sklearn else ""
+        for entry in (entry for entry in entries if entry.file):
+            own = entry.for_job(self.folder)
+            arguments = [toolchain.home / "workflow", own["file"], own["function"]]
+            loading = subprocess.run(
+                [sys.executable, "-P", "-c", _LOAD, *arguments, under_conda],
+                capture_output=True,
+                text=True,
+                stdin=subprocess.DEVNULL,
+            )
+            if loading.returncode:
+                raise Refusal(f"The estimator {entry.name}: {loading.stderr.strip()}")
+
+    def remarks(self) -> list[str]:
+        """Paragraphs about the study, to be printed once it has run."""
+        return []
