@@ -12,12 +12,12 @@ from functools import partial
 from common import ROOT, show
 from threadpoolctl import threadpool_limits
 
-from noiselevel.assumptions.building import assume
-from noiselevel.assumptions.entry import PopulationEntry
 from noiselevel.errors import Refusal
 from noiselevel.estimators.registry import METHODS, build_estimator
 from noiselevel.metrics.decisions import default_thresholds
 from noiselevel.metrics.evaluation import decision_values, excess_risks, metric_values, risk_errors
+from noiselevel.population_entries.building import assume
+from noiselevel.population_entries.entry import PopulationEntry
 from noiselevel.populations.weighted_rows.population import RowPopulation
 from noiselevel.simulation.real_rows import sampler_for
 from noiselevel.simulation.replicates import Judge, fit_samples

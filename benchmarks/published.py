@@ -11,9 +11,9 @@ from scipy.special import expit, logit
 from threadpoolctl import threadpool_limits
 
 import noiselevel
-from noiselevel.assumptions.building import assume, read_argument
 from noiselevel.estimators.models import Lines
 from noiselevel.metrics.evaluation import decision_values
+from noiselevel.population_entries.building import assume, read_argument
 
 # Carriero and others (doi 10.1002/sim.10320), scenario 6: the median calibration slope and AUC.
 CARRIERO = {

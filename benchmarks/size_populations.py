@@ -27,10 +27,10 @@ from threadpoolctl import threadpool_limits
 
 from noiselevel import sample_size
 from noiselevel.api.size_population import read_rows
-from noiselevel.assumptions.pilot import Pilot
 from noiselevel.errors import Refusal
 from noiselevel.estimators.minimiser import MAXIMUM_LIKELIHOOD
 from noiselevel.numerics.arrays import Floats
+from noiselevel.population_entries.pilot import Pilot
 from noiselevel.populations.weighted_rows.population import RowPopulation
 from noiselevel.populations.weighted_rows.targets import Targets
 from noiselevel.sizing.aims import CalibrationSlope

@@ -6,11 +6,11 @@ from typing import Any, get_args
 from pydantic import AfterValidator, BaseModel
 from pydantic.fields import FieldInfo
 
-from noiselevel.assumptions.entry import PopulationEntry, StatedPredictor
-from noiselevel.inputs.fields import Choices
+from noiselevel.parsing.fields import Choices
 from noiselevel.pipeline.settings.entries import Dataset, DistributionEntry, Figures, ScalingEntry
 from noiselevel.pipeline.settings.estimator_entry import EstimatorEntry
 from noiselevel.pipeline.settings.schema import Settings
+from noiselevel.population_entries.entry import PopulationEntry, StatedPredictor
 
 MODELS: dict[str, type[BaseModel]] = {
     "Keys of config.yaml": Settings,

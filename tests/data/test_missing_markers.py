@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 
 import noiselevel
-from noiselevel.assumptions.entry import read_entry
 from noiselevel.data.limits import TableError
 from noiselevel.data.options import Options
 from noiselevel.data.preparation.selection import select_columns
 from noiselevel.data.reading.columns import cleaned
 from noiselevel.pipeline.settings.entries import Dataset
+from noiselevel.population_entries.entry import read_entry
 from tables import assert_same, simulated
 
 FRAME = pd.DataFrame(

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 import noiselevel
-from noiselevel.assumptions.entry import read_entry
 from noiselevel.data.limits import TableError
 from noiselevel.data.options import Options
 from noiselevel.data.reading.table_file import read_table
 from noiselevel.data.table import build_table
 from noiselevel.pipeline.settings.entries import Dataset
+from noiselevel.population_entries.entry import read_entry
 from running import ROOT
 from tables import assert_same, simulated
 

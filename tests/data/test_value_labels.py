@@ -5,13 +5,13 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from noiselevel.assumptions.table_rows import sentences
 from noiselevel.data.limits import TableError
 from noiselevel.data.notices import sentence
 from noiselevel.data.options import Options
 from noiselevel.data.preparation.selection import select_columns
 from noiselevel.data.reading.columns import cleaned
 from noiselevel.data.reading.table_file import read_table
+from noiselevel.population_entries.table_rows import sentences
 
 RNG = np.random.default_rng(2)
 AGES = np.r_[99, 89, RNG.integers(18, 90, 298)]

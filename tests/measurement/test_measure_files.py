@@ -6,8 +6,8 @@ import pytest
 
 from noiselevel import measure
 from noiselevel.data.reading import table_file
-from noiselevel.folders.manifest import MANIFEST
 from noiselevel.measurement.outputs import result_files
+from noiselevel.result_folders.manifest import MANIFEST
 from small_table import CLEAN, FRAME, command, written
 
 FILES = result_files(None)

@@ -14,8 +14,8 @@ import pandas as pd
 import pytest
 
 from in_process import jobs_of
-from noiselevel.folders.hashes import file_hash
-from noiselevel.folders.opened import Inputs
+from noiselevel.result_folders.hashes import file_hash
+from noiselevel.result_folders.opened import Inputs
 from running import ROOT, TABLES, call, run
 
 # In a process of its own, since an audit hook cannot be removed.

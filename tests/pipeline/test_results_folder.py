@@ -7,7 +7,7 @@ from functools import cache
 
 import pytest
 
-from noiselevel.folders.manifest import MANIFEST
+from noiselevel.result_folders.manifest import MANIFEST
 from running import TABLES, run, stable_files
 
 POPULATION, _, PERFORMANCE, _ = TABLES

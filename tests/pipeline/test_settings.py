@@ -7,7 +7,7 @@ import yaml
 from refresh_pins import SETTINGS_READERS, needed_libraries
 
 from noiselevel.errors import SettingsError
-from noiselevel.inputs.yaml_files import read_file
+from noiselevel.parsing.yaml_files import read_file
 from noiselevel.pipeline.settings.reading import read_layers
 from noiselevel.pipeline.settings.schema import Settings, load
 from noiselevel.pipeline.settings.style_file import read_style

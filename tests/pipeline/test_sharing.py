@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from background import in_background
-from noiselevel.folders.manifest import PRIVATE
+from noiselevel.result_folders.manifest import PRIVATE
 from running import TABLES, command, run
 
 PILOT = {"name": "pilot", "file": "t.csv", "outcome": "y", "predictors": ["a", "b"]}

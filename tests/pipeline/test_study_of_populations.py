@@ -11,9 +11,9 @@ import pytest
 
 from in_process import check, jobs_of, workflow_in
 from noiselevel.errors import SettingsError
-from noiselevel.folders.hashes import file_hash
 from noiselevel.pipeline.jobs.hashing import Wildcards
 from noiselevel.pipeline.settings.schema import load
+from noiselevel.result_folders.hashes import file_hash
 from running import OWN_FILE, ROOT, run, stable_files
 
 CLINIC = ROOT / "tests/reference/clinic.yaml"

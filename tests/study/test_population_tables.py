@@ -12,9 +12,9 @@ from scipy.optimize import brentq, minimize
 from scipy.special import expit, logit
 
 import noiselevel
-from noiselevel.assumptions.building import assume, read_argument
 from noiselevel.estimators.registry import build_estimator
 from noiselevel.numerics.losses import CROSS_ENTROPY, SQUARED_ERROR
+from noiselevel.population_entries.building import assume, read_argument
 from noiselevel.populations.weighted_rows.construction import from_risks
 from noiselevel.populations.weighted_rows.rows import Rows
 from noiselevel.populations.weighted_rows.targets import Targets

@@ -12,8 +12,8 @@ from noiselevel.api.fit import fit_rows, require_estimate, risk
 from noiselevel.api.fit_terms import Rows, check_row_order, numbers, read_rows
 from noiselevel.errors import Refusal
 from noiselevel.estimators.registry import METHODS, as_entry, build_estimator
-from noiselevel.inputs.pandas_objects import is_frame, is_pandas, with_names
 from noiselevel.numerics.arrays import Floats
+from noiselevel.parsing.pandas_objects import is_frame, is_pandas, with_names
 from noiselevel.populations.weighted_rows.targets import intercept_for
 
 try:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from noiselevel.errors import Refusal
-from noiselevel.inputs.pandas_objects import is_frame, is_pandas, with_names
 from noiselevel.numerics.arrays import Floats, Mask
 from noiselevel.numerics.standardise import independent_columns, rescale
+from noiselevel.parsing.pandas_objects import is_frame, is_pandas, with_names
 
 if TYPE_CHECKING:
     from noiselevel.data.encoder import Encoder

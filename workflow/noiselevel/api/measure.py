@@ -8,9 +8,9 @@ import pandas as pd
 
 from noiselevel.data.options import DECLARED, Options, as_numpydoc
 from noiselevel.data.table import build_table
-from noiselevel.inputs.pandas_objects import with_names
 from noiselevel.measurement.analysis import analyse
 from noiselevel.measurement.result import Measurement
+from noiselevel.parsing.pandas_objects import with_names
 
 
 def measure(

@@ -11,17 +11,17 @@ from noiselevel.data.options import OF_POPULATIONS, as_numpydoc
 from noiselevel.errors import Refusal
 from noiselevel.estimators.estimator import Estimator
 from noiselevel.estimators.registry import as_entry, build_estimator
-from noiselevel.folders.out_folder import replacing_results
-from noiselevel.inputs.numbers import (
+from noiselevel.limits import MAX_N, MAX_NULL_PREDICTORS
+from noiselevel.parsing.numbers import (
     one_number,
     read_prevalence,
     read_thresholds,
     strictly_between,
     whole_number,
 )
-from noiselevel.inputs.option_names import option
-from noiselevel.limits import MAX_N, MAX_NULL_PREDICTORS
+from noiselevel.parsing.option_names import option
 from noiselevel.populations.distribution_text import read_distribution
+from noiselevel.result_folders.out_folder import replacing_results
 from noiselevel.sizing.aims import (
     USUAL_LEVEL,
     Aim,

@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from noiselevel.assumptions.building import assume, read_argument
 from noiselevel.errors import Refusal
 from noiselevel.estimators.minimiser import MAXIMUM_LIKELIHOOD
 from noiselevel.estimators.registry import build_estimator
 from noiselevel.estimators.user_function import Sample, as_rows
-from noiselevel.inputs.numbers import one_number, whole_number
 from noiselevel.limits import MAX_N, MAX_NULL_PREDICTORS
 from noiselevel.metrics.evaluation import metric_values, risk_errors
+from noiselevel.parsing.numbers import one_number, whole_number
+from noiselevel.population_entries.building import assume, read_argument
 from noiselevel.populations.distribution_text import read_distribution
 from noiselevel.populations.links import named_link
 from noiselevel.populations.one_predictor.exact_values import population_values

@@ -4,10 +4,10 @@ import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from noiselevel.assumptions.building import assume, read_argument
 from noiselevel.errors import Refusal
-from noiselevel.inputs.numbers import strictly_between
-from noiselevel.inputs.option_names import option
+from noiselevel.parsing.numbers import strictly_between
+from noiselevel.parsing.option_names import option
+from noiselevel.population_entries.building import assume, read_argument
 from noiselevel.report.wording import quoted_list
 from noiselevel.sizing.aims import Aim, Power, StandardError, metrics_for
 from noiselevel.sizing.assumed_rows import AssumedRows

@@ -10,10 +10,10 @@ from pathlib import Path
 from noiselevel.cli.table_options import add_table_options
 from noiselevel.data.options import DECLARED, ROLES, Options
 from noiselevel.data.reading.formats import table_name
-from noiselevel.folders.out_folder import replacing_results
-from noiselevel.inputs.option_names import dashed_options
 from noiselevel.measurement.outputs import result_files
+from noiselevel.parsing.option_names import dashed_options
 from noiselevel.report.progress_line import ProgressLine
+from noiselevel.result_folders.out_folder import replacing_results
 
 
 def add_commands(add: Callable[..., argparse.ArgumentParser]) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from noiselevel.cli.table_options import add_table_options
 from noiselevel.data.options import OF_POPULATIONS
 from noiselevel.errors import Refusal
-from noiselevel.inputs.option_names import dashed_options
+from noiselevel.parsing.option_names import dashed_options
 
 _NOT_ARGUMENTS = ("command", "act", "extra")
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from noiselevel.inputs.option_names import option
+from noiselevel.parsing.option_names import option
 from noiselevel.report.wording import counted, in_full, named_rows, quoted, quoted_list, significant
 
 

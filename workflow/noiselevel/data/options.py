@@ -12,8 +12,8 @@ from typing import Any, ClassVar, NamedTuple
 
 from noiselevel.data.limits import TableError
 from noiselevel.errors import Refusal
-from noiselevel.inputs.numbers import read_prevalence, read_thresholds
-from noiselevel.inputs.option_names import option
+from noiselevel.parsing.numbers import read_prevalence, read_thresholds
+from noiselevel.parsing.option_names import option
 
 _CLASHES = {
     ("counts", "trials"): "each says how many cases a row stands for",

@@ -22,8 +22,8 @@ from noiselevel.data.preparation.synthetic_rows import refuse_interpolation
 from noiselevel.data.reading.header import column_names
 from noiselevel.data.reading.table_file import read_table
 from noiselevel.data.reading.variables import Variable
-from noiselevel.inputs.option_names import option
 from noiselevel.numerics.arrays import Floats, Index, Mask
+from noiselevel.parsing.option_names import option
 
 
 @dataclass(frozen=True)

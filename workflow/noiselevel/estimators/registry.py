@@ -21,8 +21,8 @@ from noiselevel.estimators.ridge import solve_ridge
 from noiselevel.estimators.squared_error.least_squares import LEAST_SQUARES
 from noiselevel.estimators.user_file import load_function
 from noiselevel.estimators.user_function import UserFunction
-from noiselevel.inputs.parameters import read_parameters
 from noiselevel.numerics.losses import CROSS_ENTROPY, LOSSES, FocalLoss
+from noiselevel.parsing.parameters import read_parameters
 
 Method = Callable[..., Estimator]  # every parameter has a type and a default
 

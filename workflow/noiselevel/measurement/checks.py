@@ -15,11 +15,11 @@ from noiselevel.data.design import build_design
 from noiselevel.data.limits import TableError
 from noiselevel.data.notices import WORDING, Notice, Wording
 from noiselevel.data.table import Table, last_quarter
-from noiselevel.inputs.option_names import option
 from noiselevel.measurement.inference.assessment import SMALL_GAIN, Assessment, assess
 from noiselevel.measurement.inference.giveaways import gaps_tell, tell_together, values_tell
 from noiselevel.measurement.inference.nonlinearity import find_better_forms
 from noiselevel.measurement.inference.outliers import Suspect, find_outliers
+from noiselevel.parsing.option_names import option
 from noiselevel.report.wording import (
     counted,
     gain_with_interval,

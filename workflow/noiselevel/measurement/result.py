@@ -11,10 +11,10 @@ import pandas as pd
 from noiselevel.data.notices import Notice
 from noiselevel.data.terms import Term
 from noiselevel.errors import Refusal
-from noiselevel.inputs.pandas_objects import with_names
 from noiselevel.measurement.inference.prediction_model import PredictionModel
 from noiselevel.metrics.definitions import METRICS, all_metrics
 from noiselevel.numerics.arrays import Floats
+from noiselevel.parsing.pandas_objects import with_names
 from noiselevel.populations.population import Predictions
 from noiselevel.report.notebook import html_summary
 from noiselevel.report.wording import quoted_list

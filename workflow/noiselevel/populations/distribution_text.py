@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from noiselevel.errors import Refusal
-from noiselevel.inputs.parameters import read_parameters
+from noiselevel.parsing.parameters import read_parameters
 from noiselevel.populations.distributions import DISTRIBUTIONS, Distribution
 from noiselevel.populations.scipy_families import from_frozen, from_scipy
 

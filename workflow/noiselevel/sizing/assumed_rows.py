@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from noiselevel.assumptions.assumption import Assumption
 from noiselevel.estimators.estimator import Cost, Needs
 from noiselevel.limits import MAX_N
 from noiselevel.metrics.intervals import Estimate
 from noiselevel.numerics.arrays import Floats, probabilities
 from noiselevel.numerics.points import Points
+from noiselevel.population_entries.assumption import Assumption
 from noiselevel.populations.weighted_rows.population import RowPopulation, SizedRowPopulation
 from noiselevel.populations.weighted_rows.rows import Rows
 from noiselevel.populations.weighted_rows.targets import Targets

@@ -8,9 +8,9 @@ import numpy as np
 
 from noiselevel.errors import Refusal
 from noiselevel.estimators.models import Lines
-from noiselevel.inputs.option_names import option
 from noiselevel.metrics.definitions import METRICS
 from noiselevel.metrics.evaluation import risk_errors
+from noiselevel.parsing.option_names import option
 from noiselevel.simulation.replicates import LINES, Columns
 from noiselevel.sizing import obstacles
 from noiselevel.sizing.aims import (

@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from noiselevel.inputs.option_names import option
 from noiselevel.metrics.definitions import AUC, METRICS
+from noiselevel.parsing.option_names import option
 from noiselevel.report.terminal import aligned, prose
 from noiselevel.report.wording import counted, listed, number, percent
 from noiselevel.sizing.aims import Aim, Power, metrics_for

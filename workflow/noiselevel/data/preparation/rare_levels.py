@@ -9,8 +9,8 @@ from noiselevel.data.column import Column, is_category
 from noiselevel.data.limits import MAX_LEVELS, TableError
 from noiselevel.data.notices import Notice
 from noiselevel.data.reading.categories import OTHER
-from noiselevel.inputs.option_names import option
 from noiselevel.numerics.arrays import Floats
+from noiselevel.parsing.option_names import option
 from noiselevel.report.wording import quoted_list
 
 FEWEST_IN_POPULATION = 5  # cases in a level; the usual least count that a published table shows

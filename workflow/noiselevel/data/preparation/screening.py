@@ -13,7 +13,7 @@ from noiselevel.data.column import Column, is_category, numbers
 from noiselevel.data.limits import TableError
 from noiselevel.data.notices import Notice
 from noiselevel.data.reading.categories import are_mostly_distinct, are_padded_codes
-from noiselevel.inputs.option_names import option
+from noiselevel.parsing.option_names import option
 
 PREVIEW = 1000  # rows, which settle most questions about a column
 _FEWEST_NUMBERED = 10  # fewer consecutive values may well be doses

@@ -29,7 +29,7 @@ from noiselevel.data.reading.columns import (
 from noiselevel.data.reading.header import column_names, only_place, places_of, with_index_columns
 from noiselevel.data.reading.labels import events
 from noiselevel.data.reading.variables import Variable, as_variables
-from noiselevel.inputs.option_names import option
+from noiselevel.parsing.option_names import option
 
 
 class Selection(NamedTuple):

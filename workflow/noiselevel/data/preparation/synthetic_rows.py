@@ -8,8 +8,8 @@ import numpy as np
 
 from noiselevel.data.cases import different_rows
 from noiselevel.data.limits import TableError
-from noiselevel.inputs.option_names import option
 from noiselevel.numerics.arrays import Floats, Index, Mask
+from noiselevel.parsing.option_names import option
 
 _MOST_IMBALANCE = 50  # one class over the other, past which neither has been oversampled
 _FEWEST_COLUMNS = 3  # in a plane, points line up by chance

@@ -23,8 +23,8 @@ from noiselevel.data.reading.categories import (
 from noiselevel.data.reading.dates import as_dates, in_days
 from noiselevel.data.reading.header import column_names, only_place, places_of
 from noiselevel.data.reading.labels import merge_spellings
-from noiselevel.inputs.option_names import option
 from noiselevel.numerics.arrays import Floats
+from noiselevel.parsing.option_names import option
 from noiselevel.report.wording import quoted_list
 
 _MISSING = ("NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", ".", "?")

@@ -7,7 +7,7 @@ import pandas as pd
 
 from noiselevel.data.limits import TableError
 from noiselevel.data.reading.labels import folded
-from noiselevel.inputs.option_names import option
+from noiselevel.parsing.option_names import option
 from noiselevel.report.wording import quoted_list
 
 ROWS_TO_HEADER = 30  # that are searched, judged to be enough for a title and notes

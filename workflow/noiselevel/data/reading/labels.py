@@ -13,7 +13,7 @@ import pandas as pd
 from noiselevel.data.column import Column, first_cell, numbers, relabelled
 from noiselevel.data.limits import MAX_LEVELS, TableError
 from noiselevel.data.notices import Notice
-from noiselevel.inputs.option_names import option
+from noiselevel.parsing.option_names import option
 from noiselevel.report.wording import quoted_list
 
 TRUTH = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}

@@ -10,11 +10,11 @@ import pandas as pd
 from scipy.special import expit
 
 from noiselevel.data.table import Table
-from noiselevel.inputs.option_names import option
 from noiselevel.measurement.inference.predictions import Judged
 from noiselevel.measurement.inference.scoring import score
 from noiselevel.measurement.presentation.description import describe
 from noiselevel.numerics.losses import CROSS_ENTROPY
+from noiselevel.parsing.option_names import option
 from noiselevel.report.tables import select
 from noiselevel.report.terminal import aligned, prose, sections
 from noiselevel.report.wording import (

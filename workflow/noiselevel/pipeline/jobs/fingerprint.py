@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from noiselevel.folders.hashes import short_hash
+from noiselevel.result_folders.hashes import short_hash
 from noiselevel.study.outputs import POPULATION_FIGURES, SCALING_FIGURE, STUDY_FIGURES
 
 # By the name that they import as.

@@ -15,11 +15,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from noiselevel.errors import SettingsError
-from noiselevel.folders.hashes import short_hash
-from noiselevel.folders.manifest import PRIVATE
-from noiselevel.folders.opened import OPENED, Inputs
 from noiselevel.pipeline.jobs.toolchain import Toolchain, call
 from noiselevel.pipeline.snakemake_internals import Declaration
+from noiselevel.result_folders.hashes import short_hash
+from noiselevel.result_folders.manifest import PRIVATE
+from noiselevel.result_folders.opened import OPENED, Inputs
 
 HASH = "[0-9a-f]{16}"
 Source = Callable[[Any], list[str]]  # an input function, from a job's wildcards to its files

@@ -11,8 +11,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from noiselevel.folders.hashes import file_hash, short_hash
 from noiselevel.pipeline.jobs.fingerprint import fingerprint, step_libraries
+from noiselevel.result_folders.hashes import file_hash, short_hash
 
 # Paths travel in the environment, so that moving the checkout does not look like new code.
 # The padding stops glibc from returning NumPy's temporaries to the system and faulting them back.

@@ -13,13 +13,13 @@ from pathlib import Path
 from typing import Any
 
 from noiselevel.errors import SettingsError
-from noiselevel.folders.hashes import short_hash
-from noiselevel.folders.manifest import PRIVATE, Manifest
 from noiselevel.pipeline.jobs.hashing import HASH, Jobs, Source, Wildcards
 from noiselevel.pipeline.jobs.toolchain import Toolchain
 from noiselevel.pipeline.results.provenance import changed_parts, provenance
 from noiselevel.pipeline.snakemake_internals import Snakemake
 from noiselevel.pipeline.studies.study import Study
+from noiselevel.result_folders.hashes import short_hash
+from noiselevel.result_folders.manifest import PRIVATE, Manifest
 from noiselevel.study.outputs import PROVENANCE
 
 

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from noiselevel.folders.manifest import PRIVATE
 from noiselevel.pipeline.results.failures import MostlyFailed, failures, mostly_failed
 from noiselevel.pipeline.studies.study import Study
 from noiselevel.report.terminal import prose
 from noiselevel.report.wording import listed, size
+from noiselevel.result_folders.manifest import PRIVATE
 from noiselevel.study.outputs import PROVENANCE
 
 FAILED = f"""

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from noiselevel import __version__
-from noiselevel.inputs.yaml_files import read_file
+from noiselevel.parsing.yaml_files import read_file
 from noiselevel.pipeline.jobs.fingerprint import code_hash, step_libraries
 from noiselevel.pipeline.jobs.hashing import Jobs
 from noiselevel.pipeline.jobs.toolchain import Toolchain, versions

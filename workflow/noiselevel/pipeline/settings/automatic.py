@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-from noiselevel.assumptions.entry import PopulationEntry
 from noiselevel.limits import MAX_N
+from noiselevel.population_entries.entry import PopulationEntry
 
 AUTO: Any = "auto"
 POSTS_SIZES = [316, 3162, 31623, *(10**power for power in range(2, 13))]

@@ -6,9 +6,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from noiselevel.assumptions.entry import table_keys
 from noiselevel.data.options import DECLARED, Options
-from noiselevel.inputs.fields import (
+from noiselevel.parsing.fields import (
     AS_LIST,
     DISTINCT_NAMES,
     Label,
@@ -19,6 +18,7 @@ from noiselevel.inputs.fields import (
     one_of,
 )
 from noiselevel.pipeline.settings.estimator_entry import EstimatorEntry
+from noiselevel.population_entries.entry import table_keys
 from noiselevel.populations.distribution_text import split_family
 from noiselevel.populations.distributions import DISTRIBUTIONS
 from noiselevel.study.outputs import FORMATS

@@ -13,7 +13,7 @@ from noiselevel.estimators.registry import (
     estimator_label,
     parameter_types,
 )
-from noiselevel.inputs.fields import Name, Real, Strict, Whole, refuse_repeats
+from noiselevel.parsing.fields import Name, Real, Strict, Whole, refuse_repeats
 
 _AS_TYPED: dict[type, Any] = {float: Real, int: Whole, bool: bool}
 

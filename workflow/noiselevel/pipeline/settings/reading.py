@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from noiselevel.errors import SettingsError
-from noiselevel.inputs.yaml_files import parse, read_file
+from noiselevel.parsing.yaml_files import parse, read_file
 
 
 def read_layers(files: Iterable[Path], assignments: Sequence[str] = ()) -> dict[str, Any]:

@@ -18,11 +18,12 @@ from pydantic import (
     model_validator,
 )
 
-from noiselevel.assumptions.entry import PopulationEntry
 from noiselevel.errors import SettingsError
 from noiselevel.estimators.estimator import Needs
 from noiselevel.estimators.registry import ESTIMATORS, METHODS
-from noiselevel.inputs.fields import (
+from noiselevel.limits import BLOCK, MAX_N, MAX_NULL_PREDICTORS, MAX_SLOPE
+from noiselevel.numerics.losses import LOSSES
+from noiselevel.parsing.fields import (
     AS_LIST,
     DISTINCT_NAMES,
     Real,
@@ -32,9 +33,7 @@ from noiselevel.inputs.fields import (
     explain,
     one_of,
 )
-from noiselevel.inputs.numbers import read_thresholds
-from noiselevel.limits import BLOCK, MAX_N, MAX_NULL_PREDICTORS, MAX_SLOPE
-from noiselevel.numerics.losses import LOSSES
+from noiselevel.parsing.numbers import read_thresholds
 from noiselevel.pipeline.settings.automatic import (
     AUTO,
     POPULATION_ESTIMATORS,
@@ -44,6 +43,7 @@ from noiselevel.pipeline.settings.automatic import (
 from noiselevel.pipeline.settings.batches import Batch, batches
 from noiselevel.pipeline.settings.entries import Dataset, DistributionEntry, Figures, ScalingEntry
 from noiselevel.pipeline.settings.estimator_entry import DISTINCT_LABELS, EstimatorEntry
+from noiselevel.population_entries.entry import PopulationEntry
 from noiselevel.populations.distributions import DISTRIBUTIONS
 from noiselevel.populations.links import LINKS
 from noiselevel.populations.one_predictor.model import INTERCEPT_RULES, allows_lognormal

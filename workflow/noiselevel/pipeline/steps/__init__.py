@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from noiselevel.errors import Refusal
-from noiselevel.folders.hashes import file_hash
+from noiselevel.result_folders.hashes import file_hash
 
 
 class Files(list[Path]):

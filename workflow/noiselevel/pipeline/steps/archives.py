@@ -18,7 +18,7 @@ def entry(columns: Row, part: str | int) -> str:
 
 
 def fits_entry(columns: Row, estimator: str) -> str:
-    """The name of one estimator's fits to a case, from the leading columns of its rows."""
+    """The name of one estimator's fits at one n, from the leading columns of its rows."""
     telling_apart = (*KEY, "n", "null_predictors")
     return "/".join([*(str(columns[name]) for name in telling_apart if name in columns), estimator])
 

@@ -6,20 +6,20 @@ from noiselevel.study.scenario import Row, Scenario, Scenarios
 
 
 def run(inputs: Files, outputs: Files, scenarios: Scenarios, sample_sizes: list[int]) -> None:
-    cases = list(map(Scenario.from_json, scenarios))
+    loaded = list(map(Scenario.from_json, scenarios))
     write_rows(
         outputs.named("best_s.csv"),
         (
             {"n": n} | _columns(scenario, n) | best_slope(scenario.at(n))
             for n in sample_sizes
-            for scenario in cases
+            for scenario in loaded
         ),
     )
     write_rows(
         outputs.named("se_map.csv"),
         (
             _columns(scenario, row["n"]) | row
-            for scenario in cases
+            for scenario in loaded
             for row in map_rows(scenario, sample_sizes)
         ),
     )

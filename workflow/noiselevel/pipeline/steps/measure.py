@@ -6,12 +6,12 @@ from typing import Any
 from noiselevel.data.limits import TableError
 from noiselevel.data.options import Options
 from noiselevel.errors import Refusal
-from noiselevel.folders.opened import OPENED
 from noiselevel.measurement.files import measure_file
 from noiselevel.measurement.outputs import ALL_FILES
 from noiselevel.pipeline.steps import Files, require_unchanged
 from noiselevel.pipeline.steps.watching import recording
 from noiselevel.report.progress_line import ProgressLine
+from noiselevel.result_folders.opened import OPENED
 
 
 def run(

@@ -4,10 +4,10 @@ import shutil
 from pathlib import Path
 
 from noiselevel.errors import Refusal
-from noiselevel.folders.hashes import file_hash
-from noiselevel.folders.manifest import Manifest
-from noiselevel.folders.opened import OPENED, Inputs
 from noiselevel.pipeline.steps import Files
+from noiselevel.result_folders.hashes import file_hash
+from noiselevel.result_folders.manifest import Manifest
+from noiselevel.result_folders.opened import OPENED, Inputs
 from noiselevel.study.outputs import PROVENANCE
 
 

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from noiselevel.errors import Refusal
-from noiselevel.folders.hashes import short_hash
-from noiselevel.folders.manifest import Manifest
-from noiselevel.folders.opened import OPENED, read_record
 from noiselevel.pipeline.results.failures import failures
 from noiselevel.pipeline.steps import Files
 from noiselevel.pipeline.steps.publish import make_way
+from noiselevel.result_folders.hashes import short_hash
+from noiselevel.result_folders.manifest import Manifest
+from noiselevel.result_folders.opened import OPENED, read_record
 from noiselevel.study.outputs import PROVENANCE
 
 

@@ -12,7 +12,7 @@ from noiselevel.estimators.registry import build_estimator
 from noiselevel.metrics.evaluation import prediction_measures
 from noiselevel.pipeline.steps import Files
 from noiselevel.pipeline.steps.archives import fits_entry, write_archive
-from noiselevel.pipeline.steps.cases import cases
+from noiselevel.pipeline.steps.populations import sized_populations
 from noiselevel.populations.weighted_rows.population import SizedRowPopulation
 from noiselevel.simulation.replicates import Replicates
 
@@ -32,7 +32,7 @@ def write_fits(
     **which: Any,
 ) -> None:
     def tables() -> Iterator[tuple[str, NDArray[Any]]]:
-        for columns, population in cases(inputs, **which):
+        for columns, population in sized_populations(inputs, **which):
             has_terms = isinstance(population, SizedRowPopulation)
             judge = partial(prediction_measures, population)
             replicates = Replicates(population, seed, start, stop)

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from noiselevel.estimators.registry import build_estimator
-from noiselevel.folders.manifest import PRIVATE
-from noiselevel.folders.opened import OPENED
 from noiselevel.pipeline.steps import Files, require_unchanged
 from noiselevel.pipeline.steps.replicate import write_fits
 from noiselevel.pipeline.steps.watching import recording
+from noiselevel.result_folders.manifest import PRIVATE
+from noiselevel.result_folders.opened import OPENED
 
 
 def run(

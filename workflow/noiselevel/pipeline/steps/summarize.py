@@ -1,4 +1,4 @@
-"""Join a scenario's or a population's batches, and measure each estimator, one case at a time."""
+"""Join a scenario's or a population's batches, and measure each estimator, one n at a time."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -15,7 +15,7 @@ from noiselevel.estimators.registry import build_estimator
 from noiselevel.metrics.decisions import default_thresholds
 from noiselevel.pipeline.steps import Files, write_rows
 from noiselevel.pipeline.steps.archives import fits_entry
-from noiselevel.pipeline.steps.cases import cases
+from noiselevel.pipeline.steps.populations import sized_populations
 from noiselevel.populations.one_predictor.population import OnePredictor
 from noiselevel.populations.weighted_rows.population import SizedRowPopulation
 from noiselevel.simulation.replicates import LINES, Columns, by_term
@@ -38,14 +38,14 @@ def run(
 ) -> None:
     """Write replicates.parquet, performance.csv and a population's further tables from the fits.
 
-    `inputs` must list each case's batches in the order of their replicates.
+    `inputs` must list each estimator's batches in the order of their replicates.
     """
     batches = _holders(path for path in inputs if path.name == "fits.npz")
     # Nothing is known of the limit of a user's own estimator, so it need not be loaded.
     limits = {e["name"]: None if "file" in e else build_estimator(e).loss for e in estimators}
     tables, writer = defaultdict(list), None
     with ExitStack() as stack:
-        for columns, population in cases(inputs, **which):
+        for columns, population in sized_populations(inputs, **which):
             for name, loss in limits.items():
                 key, entry = columns | {"estimator": name}, fits_entry(columns, name)
                 further = _further_tables(population, columns, thresholds)

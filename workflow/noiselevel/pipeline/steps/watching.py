@@ -23,7 +23,7 @@ from pathlib import Path
 from typing import Any
 
 from noiselevel.estimators.user_file import WRAPPER
-from noiselevel.folders.opened import Record, file_state, library_state, listing_state
+from noiselevel.result_folders.opened import Record, file_state, library_state, listing_state
 
 # For each audit event, the place among its arguments of the paths concerned.
 _WRITING = {"os.remove": 0, "os.rename": 1, "tempfile.mkdtemp": 0}

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from noiselevel.assumptions.building import assume
-from noiselevel.assumptions.entry import PopulationEntry
+from noiselevel.population_entries.building import assume
+from noiselevel.population_entries.entry import PopulationEntry
 from noiselevel.populations.weighted_rows.population import RowPopulation
 from noiselevel.populations.weighted_rows.targets import Targets
 

@@ -76,8 +76,8 @@ class PostStudy(Study):
 
     def need_to_summarize(self, wildcards: Any) -> Need:
         given = self.settings
-        cases = self._rules * len(given.sample_sizes) * len(given.null_predictors)
-        rows, replicates = cases * len(given.estimators), given.replicates
+        models = self._rules * len(given.sample_sizes) * len(given.null_predictors)
+        rows, replicates = models * len(given.estimators), given.replicates
         seconds = 2 + rows * (0.03 + 4e-6 * replicates)
         return Need(220 + 3.2e-4 * replicates, 1 + 1e-4 * rows * replicates, seconds)
 

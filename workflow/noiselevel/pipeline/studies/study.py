@@ -13,13 +13,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from noiselevel.errors import Refusal, SettingsError
-from noiselevel.folders.hashes import file_hash
 from noiselevel.pipeline.jobs.hashing import OUTLIVED, Jobs
 from noiselevel.pipeline.jobs.resources import Need, table_megabytes
 from noiselevel.pipeline.jobs.toolchain import Toolchain
 from noiselevel.pipeline.settings.estimator_entry import EstimatorEntry
 from noiselevel.pipeline.settings.schema import Settings
 from noiselevel.pipeline.settings.style_file import read_style
+from noiselevel.result_folders.hashes import file_hash
 from noiselevel.study.outputs import Plot
 
 T = TypeVar("T")

@@ -8,8 +8,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from noiselevel.errors import Refusal
-from noiselevel.folders.hashes import file_hash
-from noiselevel.folders.manifest import MANIFEST, Manifest
+from noiselevel.result_folders.hashes import file_hash
+from noiselevel.result_folders.manifest import MANIFEST, Manifest
 
 
 @contextmanager

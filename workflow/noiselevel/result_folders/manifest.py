@@ -16,7 +16,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from noiselevel.folders.hashes import file_hash
+from noiselevel.result_folders.hashes import file_hash
 
 MANIFEST = ".noiselevel-manifest.jsonl"
 SET_ASIDE = "set-aside"

@@ -20,7 +20,8 @@ from pydantic import (
 
 from noiselevel.data.options import DECLARED, OF_POPULATIONS, Kind, Options, RiskOptions
 from noiselevel.errors import Refusal, SettingsError
-from noiselevel.inputs.fields import (
+from noiselevel.limits import MAX_POPULATION_TERMS
+from noiselevel.parsing.fields import (
     AS_LIST,
     Label,
     Name,
@@ -33,9 +34,8 @@ from noiselevel.inputs.fields import (
     explain,
     refuse_repeats,
 )
-from noiselevel.inputs.option_names import option
-from noiselevel.inputs.yaml_files import read_file
-from noiselevel.limits import MAX_POPULATION_TERMS
+from noiselevel.parsing.option_names import option
+from noiselevel.parsing.yaml_files import read_file
 from noiselevel.populations.weighted_rows.targets import Targets
 
 _ROUNDING = 0.0101  # by which shares may miss 1, as three of 0.33 do

@@ -12,8 +12,8 @@ from scipy.special import expit, logit
 from sklearn.metrics import roc_auc_score
 
 import noiselevel
-from noiselevel.assumptions.building import assume, read_argument
 from noiselevel.errors import Refusal
+from noiselevel.population_entries.building import assume, read_argument
 from noiselevel.populations.weighted_rows.targets import Targets
 from tables import firms, flagged
 

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from noiselevel.assumptions.assumption import Assumption, tested_place
-from noiselevel.assumptions.entry import PopulationEntry, StatedPredictor, read_entry
 from noiselevel.errors import Refusal
-from noiselevel.inputs.pandas_objects import is_frame
 from noiselevel.numerics.arrays import Floats
+from noiselevel.parsing.pandas_objects import is_frame
+from noiselevel.population_entries.assumption import Assumption, tested_place
+from noiselevel.population_entries.entry import PopulationEntry, StatedPredictor, read_entry
 from noiselevel.populations.distribution_text import read_distribution
 from noiselevel.populations.weighted_rows.construction import from_copula
 from noiselevel.populations.weighted_rows.copula import Copula, Marginal, category, marginal
@@ -39,9 +39,9 @@ def assume(
     if not entry.is_table:
         return read_stated(entry.with_file(folder))
     # These bring in pandas, which a stated population does without.
-    from noiselevel.assumptions.pilot import read_pilot
-    from noiselevel.assumptions.table_rows import read_risks, without_rare_levels
     from noiselevel.data.table import build_table
+    from noiselevel.population_entries.pilot import read_pilot
+    from noiselevel.population_entries.table_rows import read_risks, without_rare_levels
 
     table = build_table(folder / str(entry.file) if frame is None else frame, entry.options)
     table = without_rare_levels(table, entry.test)

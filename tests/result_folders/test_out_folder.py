@@ -11,9 +11,9 @@ import pandas as pd
 import pytest
 
 from noiselevel import sample_size
-from noiselevel.folders.hashes import file_hash
-from noiselevel.folders.manifest import MANIFEST
 from noiselevel.measurement.outputs import result_files
+from noiselevel.result_folders.hashes import file_hash
+from noiselevel.result_folders.manifest import MANIFEST
 from small_table import CLEAN, FRAME, command, written
 
 FILES = result_files(None)

@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic_core import ErrorDetails
 
-from noiselevel.inputs.numbers import read_prevalence, read_thresholds
+from noiselevel.parsing.numbers import read_prevalence, read_thresholds
 
 
 class Strict(BaseModel):

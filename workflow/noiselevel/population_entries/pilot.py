@@ -12,20 +12,12 @@ from typing import Self
 import numpy as np
 from scipy.special import expit, logit
 
-from noiselevel.assumptions.assumption import Assumption, tested_place
-from noiselevel.assumptions.table_rows import (
-    about_higher_order,
-    distinct_rows,
-    sentences,
-    term_names,
-)
 from noiselevel.data.cases import Cases
 from noiselevel.data.design import build_design
 from noiselevel.data.notices import sentence
 from noiselevel.data.table import Table
 from noiselevel.data.terms import lower_order_terms
 from noiselevel.errors import Refusal
-from noiselevel.inputs.option_names import option
 from noiselevel.measurement.checks import CHECKS, giveaways
 from noiselevel.measurement.inference.assessment import Assessment, assess
 from noiselevel.measurement.inference.dispersion import allow_for_dispersion
@@ -33,6 +25,14 @@ from noiselevel.measurement.inference.fits import Fitted, fit_likelihood, fit_ta
 from noiselevel.measurement.inference.predictions import auc_with_interval
 from noiselevel.metrics.intervals import Estimate
 from noiselevel.numerics.arrays import Floats
+from noiselevel.parsing.option_names import option
+from noiselevel.population_entries.assumption import Assumption, tested_place
+from noiselevel.population_entries.table_rows import (
+    about_higher_order,
+    distinct_rows,
+    sentences,
+    term_names,
+)
 from noiselevel.populations.weighted_rows.construction import from_coefficients
 from noiselevel.populations.weighted_rows.population import RowPopulation
 from noiselevel.populations.weighted_rows.rows import Rows

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Self
 
 from noiselevel.errors import Refusal
-from noiselevel.inputs.option_names import option
 from noiselevel.metrics.intervals import Estimate
+from noiselevel.parsing.option_names import option
 from noiselevel.populations.weighted_rows.population import RowPopulation
 from noiselevel.populations.weighted_rows.targets import Targets
 from noiselevel.report.wording import counted, quoted_list

@@ -10,7 +10,6 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from noiselevel.assumptions.assumption import Assumption, tested_place
 from noiselevel.data.cases import dense_ranks, one_of_each, totals
 from noiselevel.data.column import Column, is_category
 from noiselevel.data.design import Design, build_design, design_matrix
@@ -24,10 +23,11 @@ from noiselevel.data.preparation.rare_levels import (
 )
 from noiselevel.data.table import Table
 from noiselevel.data.terms import Term, lower_order_terms
-from noiselevel.inputs.option_names import option
 from noiselevel.limits import MAX_POPULATION_TERMS
 from noiselevel.measurement.inference.outliers import Suspect
 from noiselevel.numerics.arrays import Floats, Index
+from noiselevel.parsing.option_names import option
+from noiselevel.population_entries.assumption import Assumption, tested_place
 from noiselevel.populations.weighted_rows.construction import from_risks
 from noiselevel.populations.weighted_rows.population import RowPopulation
 from noiselevel.populations.weighted_rows.rows import Rows

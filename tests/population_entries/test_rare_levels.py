@@ -8,8 +8,8 @@ import pytest
 from scipy.special import expit
 
 from noiselevel import measure, sample_size
-from noiselevel.assumptions.building import assume, read_argument
 from noiselevel.errors import Refusal
+from noiselevel.population_entries.building import assume, read_argument
 from noiselevel.populations.weighted_rows.targets import Targets
 
 

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from noiselevel.folders.hashes import file_hash, short_hash
+from noiselevel.result_folders.hashes import file_hash, short_hash
 
 OPENED = "opened.json"
 Record = dict[str, dict[str, str | None]]

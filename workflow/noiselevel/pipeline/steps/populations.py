@@ -1,4 +1,4 @@
-"""The *cases* that a job samples or summarises: each is a population at one n."""
+"""The populations that a job samples or summarises, each at one n."""
 
 import csv
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ from noiselevel.study.outputs import POPULATION_KEY
 from noiselevel.study.scenario import Row, Scenarios, models
 
 
-def cases(
+def sized_populations(
     inputs: Files,
     sample_sizes: list[int],
     scenarios: Scenarios | None = None,

@@ -13,9 +13,9 @@ from scipy import stats
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
-from noiselevel.assumptions.building import assume, read_argument
-from noiselevel.assumptions.entry import PopulationEntry
 from noiselevel.errors import Refusal
+from noiselevel.population_entries.building import assume, read_argument
+from noiselevel.population_entries.entry import PopulationEntry
 from noiselevel.populations.weighted_rows.targets import Targets
 
 REFERENCE = Path(__file__).parents[1] / "reference"
@@ -137,6 +137,6 @@ def test_a_mistake_is_refused_with_its_cause(keys, cause):
 
 
 def test_an_entry_is_checked_without_the_slow_libraries():
-    code = "import sys, noiselevel.assumptions.entry; print({'scipy', 'pandas'} & {*sys.modules})"
+    code = "import sys, noiselevel.population_entries.entry; print({'scipy', 'pandas'} & {*sys.modules})"
     source = Path(__file__).parents[2] / "workflow"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=source).strip() == b"set()"
