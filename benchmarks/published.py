@@ -30,7 +30,7 @@ SAMPLESIZEDEV = {
 }
 
 
-def two_normal_classes(rows: int = 2**16) -> pd.DataFrame:
+def two_normal_classes(rows: int = 2**16, prevalence: float = 0.02) -> pd.DataFrame:
     """Carriero's population as a table of risks. Half of the rows are drawn from each class."""
     covariance = np.eye(8)
     covariance[:6, :6] += 0.2 * (1 - np.eye(6))
@@ -39,7 +39,8 @@ def two_normal_classes(rows: int = 2**16) -> pd.DataFrame:
     X = np.vstack([engine.random(rows // 2) for engine in draws])
     non_event, event = (stats.multivariate_normal(*own).logpdf(X) for own in classes)
     as_event = expit(event - non_event)  # among the rows as they were drawn
-    risk, weight = expit(event - non_event + logit(0.02)), 0.02 * as_event + 0.98 * (1 - as_event)
+    risk = expit(event - non_event + logit(prevalence))
+    weight = prevalence * as_event + (1 - prevalence) * (1 - as_event)
     return pd.DataFrame(X).add_prefix("x").assign(risk=risk, weight=weight)
 
 

@@ -79,6 +79,7 @@ def test_squared_error_and_its_sandwich_match_statsmodels(rows, predictors):
     assert found.se == pytest.approx(np.sqrt(np.diag(bread @ scores.T @ scores @ bread))[1:], 1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ties", [False, True])
 @pytest.mark.parametrize("model", [Model(30, 1, 12, 1), Model(150, -1, 6, 1), Model(150, 1, 8, 4)])
 def test_squared_error_finds_the_global_minimum_or_the_step(model, ties):

@@ -210,6 +210,7 @@ def test_a_tiny_risk_keeps_its_digits():
     assert model.predict([0, -9]) == pytest.approx(expit(np.log([1e-15, 1e-42])), rel=1e-6, abs=0)
 
 
+@pytest.mark.slow
 def test_a_size_shows_its_summary_and_its_curve():
     size = sample_size(prevalence=1e-4, odds_ratio=1.5, power=0.8)
     assert repr(size) == size.summary

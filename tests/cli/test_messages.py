@@ -54,6 +54,7 @@ def test_a_refusal_names_options_with_their_dashes(command, line, said):
         measure(FRAME, "y", independent=True, group="ward")
 
 
+@pytest.mark.slow
 def test_a_summary_has_dashes_in_its_options_and_none_in_the_users_names(command):
     frame = FRAME.rename(columns={"age": "time"}).assign(**{"`exclude`": FRAME["y"]})
     said = command("measure t.csv --outcome y", frame=frame)
@@ -143,9 +144,15 @@ def test_an_odds_ratio_is_told_from_its_limits(events):
     assert [low, ratio, high] == pytest.approx(events / 1e6 * np.exp([-reach, 0, reach]), rel=reach)
 
 
+@pytest.mark.slow
 def test_the_manual_lists_the_columns_that_size_writes(command):
     command("size --prevalence 0.2 --odds-ratio 2 --n 200 --power 0.8 --thresholds 0.2 --out o")
-    page = (ROOT / "docs/outputs.md").read_text().split("## Files of `size`")[1].split("\n## ")[0]
+    page = (
+        (ROOT / "docs/reference/outputs.md")
+        .read_text()
+        .split("## Files of `size`")[1]
+        .split("\n## ")[0]
+    )
     listed = {}
     for name, columns in re.findall(r"^\| (\S+\.csv )?\| (`.*?) \|", page, re.MULTILINE):
         table = listed.setdefault(name.strip(), set()) if name else list(listed.values())[-1]

@@ -13,6 +13,7 @@ TINY = (
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
 def test_an_installed_package_runs_outside_the_checkout(source, tmp_path):
     project = copy_project(tmp_path / "project")

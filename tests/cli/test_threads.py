@@ -48,12 +48,14 @@ def noiselevel(tmp_path, monkeypatch):
     return [sys.executable, "-c", COMMAND]
 
 
+@pytest.mark.slow
 def test_run_has_one_thread_and_a_step_has_its_rules(noiselevel, tmp_path):
     assert "threads: {1}" in call([*noiselevel, "run", "--snakefile", "Snakefile", "--cores", "2"])
     assert (tmp_path / "main").read_text() == "{1}\n"
     assert (tmp_path / "step").read_text().split() == ["2"] * len(VARIABLES)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("noiselevel")
 def test_snakemake_has_one_thread_in_a_submitted_job(tmp_path, monkeypatch):
     mock_scheduler.install(tmp_path / "mocks", "PBS")
@@ -66,6 +68,7 @@ def test_snakemake_has_one_thread_in_a_submitted_job(tmp_path, monkeypatch):
     assert (tmp_path / "step").read_text().split() == ["2"] * len(VARIABLES)
 
 
+@pytest.mark.slow
 def test_measure_keeps_its_threads(noiselevel):
     arguments = [
         ROOT / "tests/reference/small_table.csv",

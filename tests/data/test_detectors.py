@@ -74,6 +74,7 @@ def test_an_amount_that_is_mostly_zero_marks_no_groups():
     assert table.guess is None
 
 
+@pytest.mark.slow
 def test_a_guess_from_one_column_guards_the_verdict_and_changes_no_standard_error():
     fooled = 0
     for frame in map(firms, range(10)):

@@ -50,6 +50,7 @@ def test_numbers_can_be_names(names, tmp_path):
     assert list(read_table(path, names[0])) == names
 
 
+@pytest.mark.slow
 def test_every_interface_has_the_option(tmp_path):
     WRITERS["t.csv"](path := tmp_path / "t.csv")
     assert_same(noiselevel.measure(path, "V3", no_header=True), noiselevel.measure(FRAME, "V3"))

@@ -163,6 +163,7 @@ def test_the_published_calibration_of_maximum_likelihood():
     assert fits["auc"].mean() == pytest.approx(0.836, abs=0.002)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("nulls", [0, 3])
 def test_a_function_sees_the_samples_that_every_estimator_sees(nulls):
     model, seen = CELL | {"sigma": 2, "replicates": 7, "null_predictors": nulls}, []

@@ -68,6 +68,7 @@ def test_fits_to_one_table_vary_as_imbalanced_learns_do(entry, peer, options, sw
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name, peer", [("oversampled", RandomOverSampler), ("smote", SMOTE)])
 def test_simulated_fits_match_imbalanced_learn_on_full_data(name, peer):
     model = {"n": 1500, "theta": 1, "lam": 30, "sigma": 1}

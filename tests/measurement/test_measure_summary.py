@@ -11,6 +11,7 @@ from noiselevel import measure
 from tables import clinic, entropy, flagged, of, simulated, words
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_columns_that_give_the_outcome_away_together_are_named(seed):
     result = measure(flagged(seed=seed), "y")

@@ -3,8 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
-from scipy.special import expit, logit
+from published import two_normal_classes
 
 import noiselevel
 from running import ROOT, run
@@ -29,25 +28,11 @@ def fit(X, y, weights, rng):
 '''
 
 
-def two_normal_classes(prevalence, rows=2**15):
-    """The population of Carriero and others, as a table of risks with half from each class."""
-    covariance = np.eye(8)
-    covariance[:6, :6] += 0.2 * (1 - np.eye(6))
-    classes = [(np.zeros(8), covariance), (np.full(8, 0.6043), 0.7 * covariance)]
-    draws = [stats.qmc.MultivariateNormalQMC(*own, rng=j) for j, own in enumerate(classes)]
-    X = np.vstack([engine.random(rows // 2) for engine in draws])
-    non_event, event = (stats.multivariate_normal(*own).logpdf(X) for own in classes)
-    as_event = expit(event - non_event)
-    weight = prevalence * as_event + (1 - prevalence) * (1 - as_event)
-    risk = expit(event - non_event + logit(prevalence))
-    return pd.DataFrame(X).add_prefix("x").assign(risk=risk, weight=weight)
-
-
 @pytest.mark.parametrize("prevalence", [0.5, 0.2, 0.02])
 def test_undersampling_gives_the_published_medians_which_count_separated_fits(tmp_path, prevalence):
     published = pd.read_csv(ROOT / "tests/reference/carriero2025.csv")
     published = published.query("correction == 'undersample' and event_fraction == @prevalence")
-    two_normal_classes(prevalence).to_parquet(tmp_path / "classes.parquet")
+    two_normal_classes(2**15, prevalence).to_parquet(tmp_path / "classes.parquet")
     entry = {"name": "classes", "file": "classes.parquet", "risk": "risk", "weights": "weight"}
     study = {"estimators": ["undersampled"], "sample_sizes": published["n"].tolist()}
     table = "results/tables/performance.csv"

@@ -78,6 +78,7 @@ def test_the_other_workflows_own_jobs_leave_the_results_as_they_are(folder):
     assert record["settings"]["theta"] == [1]
 
 
+@pytest.mark.slow
 def test_cached_rows_are_deleted_even_if_a_rule_is_given_other_resources(tmp_path):
     rows = tmp_path / "study/results/work/populate/p/as_given/0123456789abcdef/population.npz"
     rows.parent.mkdir(parents=True)

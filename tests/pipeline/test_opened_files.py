@@ -198,6 +198,7 @@ def planned_fits(folder):
     return sorted(re.findall(r"Fitting replicates: .*/(\w+)/(\w+)_nulls0_from0$", output, re.M))
 
 
+@pytest.mark.slow
 def test_an_edit_refits_the_jobs_that_read_the_file(folder):
     assert slopes(folder) == [1, 11]
     assert planned_fits(folder) == []

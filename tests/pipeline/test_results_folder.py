@@ -10,6 +10,8 @@ import pytest
 from noiselevel.result_folders.manifest import MANIFEST
 from running import TABLES, run, stable_files
 
+pytestmark = pytest.mark.slow
+
 POPULATION, _, PERFORMANCE, _ = TABLES
 STUDY = {
     "sample_sizes": [1000],
@@ -72,7 +74,6 @@ def test_touch_cannot_pass_old_results_off_as_new(folder, fresh):
     assert differences(folder, fresh(seed=2)) == []
 
 
-@pytest.mark.slow
 def test_touch_still_spares_a_copy_that_lost_its_times(folder, fresh):
     for file in cached_fits(folder):
         file.touch()
@@ -102,7 +103,6 @@ def test_a_dropped_analysis_leaves_nothing_behind(folder, fresh, lost):
     assert set_aside(folder) == set()
 
 
-@pytest.mark.slow
 def test_without_the_manifest_every_file_counts_as_the_users(folder, fresh):
     before, wanted = stable_files(folder), stable_files(fresh(**WITHOUT_ESTIMATORS))
     delete(folder / "results" / MANIFEST)
@@ -154,7 +154,6 @@ def delete(path):
     shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("seed", [1, 2])
 def test_random_histories_end_as_a_fresh_folder_would(folder, fresh, seed):
     rng, written = random.Random(seed), set()

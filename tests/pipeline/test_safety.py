@@ -51,6 +51,7 @@ def frozen_job(process, step):
     raise AssertionError(f"no {step} job was seen")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", ["optimize", pytest.param("tabulate", marks=pytest.mark.slow)])
 def test_a_job_that_outlives_snakemake_replaces_nothing(tmp_path, step):
     old = command(tmp_path, "--cores", 1, OPTIMA, theta=1, **CELL)
@@ -105,6 +106,7 @@ def test_a_report_is_refused_once_its_data_has_changed(tmp_path):
     assert not (tmp_path / "after.html").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "place, linked",
     [
@@ -123,6 +125,7 @@ def test_an_input_is_never_overwritten(tmp_path, place, linked):
     assert (tmp_path / place).read_bytes() == contents
 
 
+@pytest.mark.slow
 @each_command
 def test_every_file_of_settings_applies(tmp_path, start):
     files = {"config": f"{TINY}theta: 5\nlambda: 3", "a": "theta: 2", "b": "sample_sizes: 500"}
@@ -135,6 +138,7 @@ def test_every_file_of_settings_applies(tmp_path, start):
     assert table[["scaling", "n", "theta", "lambda"]].to_numpy().tolist() == [["a", 500, 2, 3]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "start, text, options, cause",
     [
@@ -170,6 +174,7 @@ def test_bad_settings_stop_before_any_job(tmp_path, start, text, options, cause)
     assert not (tmp_path / "results").exists()
 
 
+@pytest.mark.slow
 def test_a_model_that_cannot_be_integrated_is_refused_before_any_job(tmp_path):
     heavy = {"name": "heavy", "family": "t", "parameters": {"df": 2}}
     output = run(tmp_path, POPULATION, succeeds=False, theta=0, distributions=[heavy], **CELL)
@@ -179,6 +184,7 @@ def test_a_model_that_cannot_be_integrated_is_refused_before_any_job(tmp_path):
     assert "Traceback" not in output
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("start, locked", [(SNAKEMAKE, "."), (NOISELEVEL, "results")])
 def test_a_read_only_folder_is_named(tmp_path, start, locked):
     (tmp_path / "config.yaml").write_text(TINY)

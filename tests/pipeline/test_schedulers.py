@@ -85,6 +85,7 @@ def has_ended(process):
         return True
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scheduler", SCHEDULERS, indirect=True)
 def test_a_killed_job_and_then_a_failed_one_are_retried(scheduler, study):
     """Each leaves an output behind, which must not pass for success."""
@@ -99,6 +100,7 @@ def test_a_killed_job_and_then_a_failed_one_are_retried(scheduler, study):
     assert (study / "done").read_text() == "3\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scheduler", SCHEDULERS, indirect=True)
 def test_ctrl_c_cancels_the_job(scheduler, study):
     with snakemake(study, documented(scheduler)) as run:
@@ -108,6 +110,7 @@ def test_ctrl_c_cancels_the_job(scheduler, study):
     assert eventually(lambda: has_ended(job))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scheduler", ["PBS"], indirect=True)
 def test_ctrl_c_during_a_query_cancels_the_job(scheduler, study, mocks):
     with snakemake(study, documented(scheduler)) as run:
@@ -119,6 +122,7 @@ def test_ctrl_c_during_a_query_cancels_the_job(scheduler, study, mocks):
     assert eventually(lambda: has_ended(job))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scheduler", ["PBS", LSF], indirect=True)
 def test_a_scheduler_that_is_down_has_not_lost_the_job(scheduler, study, mocks):
     with snakemake(study, documented(scheduler)) as run:
@@ -175,6 +179,7 @@ def test_the_study_runs_within_sges_limits(scheduler, tmp_path):
     assert (tmp_path / "results/figures/constant.png").exists()
 
 
+@pytest.mark.slow
 def test_another_scheduler_needs_its_own_status_command(study):
     (study / "release").touch()
     with snakemake(study, "echo ticket-7; sh") as run:

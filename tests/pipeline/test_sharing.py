@@ -58,6 +58,7 @@ def holders(folder, *patterns):
     return found
 
 
+@pytest.mark.slow
 def test_rows_and_what_a_function_says_of_them_stay_private(folder):
     output = run(folder, TABLES[2], **STUDY)
     assert holders(folder, "results/**/*") == set()
@@ -109,6 +110,7 @@ def test_an_interrupted_run_leaves_no_row(folder):
     assert holders(folder, "results/**/*") == set()
 
 
+@pytest.mark.slow
 def test_the_rows_that_an_earlier_release_cached_are_deleted(folder):
     row = json.dumps(pd.read_csv(folder / "t.csv").iloc[0].tolist())
     old = "0123456789abcdef"

@@ -50,6 +50,7 @@ def test_it_runs_beside_the_built_in_ones_and_reruns_alone(tmp_path):
     assert planned_fits(tmp_path) == ["mine"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "code, cause",
     [
@@ -66,6 +67,7 @@ def test_a_file_that_cannot_be_loaded_stops_the_run_before_any_job(tmp_path, cod
     assert not (tmp_path / "results").exists()
 
 
+@pytest.mark.slow
 def test_an_edit_to_a_module_that_it_imports_reruns_it(tmp_path):
     files = {
         "my code.py": "import helper\ndef fit(*sample):\n    return 0, [helper.slope()]",
@@ -90,6 +92,7 @@ def test_an_edit_to_a_module_that_it_imports_reruns_it(tmp_path):
     assert estimates() == {4.5}
 
 
+@pytest.mark.slow
 def test_a_function_that_forgets_the_weights_gets_real_rows_or_is_refused(tmp_path):
     (tmp_path / "my code.py").write_text(
         "import noiselevel\n"
@@ -108,6 +111,7 @@ def test_a_function_that_forgets_the_weights_gets_real_rows_or_is_refused(tmp_pa
     assert "Traceback" not in output
 
 
+@pytest.mark.slow
 def test_a_function_that_always_fails_does_not_finish_the_study(tmp_path):
     (tmp_path / "my code.py").write_text("def fit(*sample):\n    return misspelt")
     output = run(tmp_path, succeeds=False, **STUDY)
@@ -115,6 +119,7 @@ def test_a_function_that_always_fails_does_not_finish_the_study(tmp_path):
     assert not (tmp_path / "results/provenance.json").exists()
 
 
+@pytest.mark.slow
 def test_huge_coefficients_are_summarised_and_typeset(tmp_path):
     code = "def fit(X, y, weights, rng):\n    return 0, [rng.choice([1e200, 3e200])], [1e300]"
     (tmp_path / "my code.py").write_text(code)

@@ -156,6 +156,7 @@ def test_a_setting_reruns_what_depends_on_it(folder, change, simulate, optimize,
     assert "measure" not in jobs
 
 
+@pytest.mark.slow
 def test_an_edit_reruns_what_imports_it(folder, tmp_path):
     home = copy_project(tmp_path / "code")
 
@@ -192,6 +193,7 @@ def test_what_is_removed_leaves_the_results_and_the_report(folder):
     assert "rapid.png" not in (folder / "after.html").read_text()
 
 
+@pytest.mark.slow
 def test_a_failed_job_shows_its_cause(folder):
     name = "{n} it's $(x) </b>"  # it must pass through Snakemake and the shell as text
     output = run(folder, succeeds=False, datasets=[HEALTH | {"outcome": name}])
@@ -199,6 +201,7 @@ def test_a_failed_job_shows_its_cause(folder):
     assert not (folder / "results/provenance.json").exists()
 
 
+@pytest.mark.slow
 def test_a_data_set_takes_the_designs_and_publishes_only_its_own_tables(folder):
     (folder / "scores.csv").write_text("y,p,n\n1,0.2,30\n0,0.2,70\n1,0.02,20\n0,0.02,880\n0,-9,5\n")
     options = {"outcome": "y", "predictions": "p", "counts": "n", "missing": -9}

@@ -137,6 +137,7 @@ def test_a_mistake_is_refused_with_its_cause(keys, cause):
 
 
 def test_an_entry_is_checked_without_the_slow_libraries():
-    code = "import sys, noiselevel.population_entries.entry; print({'scipy', 'pandas'} & {*sys.modules})"
+    code = "import sys, noiselevel.population_entries.entry\n"
+    code += "print({'scipy', 'pandas'} & {*sys.modules})"
     source = Path(__file__).parents[2] / "workflow"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=source).strip() == b"set()"

@@ -66,6 +66,7 @@ def test_a_pilot_is_its_fit_scaled_to_the_mean_auc(tmp_path):
     assert population.rows.share == pytest.approx(distinct.to_numpy())
 
 
+@pytest.mark.slow
 def test_the_interval_of_the_auc_is_as_wide_as_the_bootstrap_s():
     frame, risk = cohort()
     auc = assumed(frame, outcome="y").auc

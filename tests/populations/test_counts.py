@@ -164,6 +164,7 @@ def test_fits_are_distributed_as_on_full_data(name, theta, lam):
     assert stats.fisher_exact(counts).pvalue > 1e-3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("nulls", [0, 3])
 def test_a_million_values_give_small_samples_with_the_right_variance(nulls):
     x, mass = every_value("million")
@@ -176,6 +177,7 @@ def test_a_million_values_give_small_samples_with_the_right_variance(nulls):
     assert len(next(noiselevel.simulate_samples(**cell, null_predictors=nulls))[1]) < 2000
 
 
+@pytest.mark.slow
 def test_a_study_runs_on_a_wide_count(tmp_path):
     visits = {"name": "visits", "family": "geom", "parameters": {"p": 0.01}}
     settings = {"theta": 0.001, "distributions": [visits], "scalings": [{"name": "constant"}]}

@@ -219,6 +219,7 @@ SAMPLED = [
 DISCRETE = {"binary": EXPOSURE, "count": stats.poisson(3)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cell", SAMPLED, ids=str)
 def test_fits_are_distributed_as_on_full_data(cell):
     peer = (PEER_DISTRIBUTIONS | DISCRETE)[cell[0]]
@@ -252,6 +253,7 @@ def test_at_n_1e15_the_fit_is_unbiased_and_as_variable_as_theory_says(distributi
         assert (error.abs() < 1.96 * fits["se_theta"]).mean() == pytest.approx(0.95, abs=0.025)
 
 
+@pytest.mark.slow
 def test_any_model_gives_values_an_optimum_and_few_points():
     rng = np.random.default_rng(2)
     for _ in range(60):

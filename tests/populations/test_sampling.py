@@ -27,6 +27,7 @@ def whole(samples):
     return Points.on_line(x, 1.0 * y, 1.0 * ~y)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", CELLS.values(), ids=CELLS)
 def test_fits_are_distributed_as_on_full_data(model):
     rng = np.random.default_rng(6)

@@ -159,6 +159,7 @@ def test_a_sample_has_n_rows_and_a_saved_population_gives_the_same(clinic, n, tm
     assert (first.positives + first.negatives).sum(axis=1).tolist() == [n, n]
 
 
+@pytest.mark.slow
 def test_too_few_events_get_real_rows_or_a_refusal():
     assert cases.clinic(2e-5).at(10**5).compact_sampler().kind == "real"
     assert "too few for its terms" in cases.clinic(2e-9).at(10**9).why_unfit_for(
@@ -179,6 +180,7 @@ def test_the_share_of_events_that_repeat_a_row_is_as_predicted():
     assert population.repeated_events() == pytest.approx(repeated / events.sum(), rel=0.25)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "case, estimator",
     [

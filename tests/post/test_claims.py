@@ -240,6 +240,7 @@ def test_the_rescue_depends_on_the_tails(judged):
     )
 
 
+@pytest.mark.slow
 def test_a_wrong_link_parts_the_level_from_the_truth_and_the_losses_from_each_other(judged):
     found = judged("links")
     wrong, right = "(probit link, θ = -1)", "(logit link; θ = 0)"

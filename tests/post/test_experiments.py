@@ -146,6 +146,7 @@ def test_performance_by_hand():
     assert {name: found[name] for name in expected} == pytest.approx(expected)
 
 
+@pytest.mark.slow
 def test_monte_carlo_errors_match_the_spread_of_repeated_studies():
     rng = np.random.default_rng(13)
     rows = [

@@ -56,6 +56,7 @@ def test_earlier_results_are_replaced_and_other_files_stay(earlier, measure_into
     assert same - {"thresholds.csv"} == {"notes.txt"}  # this table has too few rows to hold out
 
 
+@pytest.mark.slow
 def test_an_edited_result_is_set_aside_each_time(earlier, measure_into, capsys):
     for place in ("summary.txt", "summary.2.txt"):
         edited = (earlier / "summary.txt").read_text() + f"My remark, for {place}"
@@ -115,6 +116,7 @@ def test_a_failed_write_leaves_the_earlier_results_whole(
     assert contents(earlier) == before
 
 
+@pytest.mark.slow
 def test_results_of_other_options_do_not_stay_beside_the_new_ones(tmp_path, monkeypatch):
     (tmp_path / "t.csv").write_text(written(FRAME.assign(**{"=p": 0.1, "q": FRAME["dose"] / 20})))
     options = [tmp_path / "t.csv", "--outcome", "sick", "--out", tmp_path / "out"]

@@ -214,6 +214,7 @@ def test_every_sample_is_judged_as_by_glm(name):
     assert power == pytest.approx(known["power_age"], abs=0.02)
 
 
+@pytest.mark.slow
 def test_a_users_function_gets_only_the_terms_that_vary():
     def own(X, y, weights, rng):
         model = noiselevel.fit(X, y, "firth", weights)  # which refuses a constant column

@@ -12,6 +12,7 @@ def test_carrieros_corrections(estimator):
     assert auc == pytest.approx(published.CARRIERO[estimator][1], abs=0.006)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n", published.SAMPLESIZEDEV)
 def test_samplesizedevs_measures(n):
     ours = published.samplesizedev(n, 1000)

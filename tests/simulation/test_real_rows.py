@@ -77,6 +77,7 @@ def test_a_function_that_needs_real_rows_is_refused_where_they_are_too_many(func
         simulate(function, n=1e12, lam=lam)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("nulls", [0, 3])
 def test_weighted_sums_still_run_at_any_n_on_everyones_samples(nulls):
     own, built_in = (
@@ -98,6 +99,7 @@ def test_a_function_that_thins_only_a_long_table_gets_real_rows():
     assert found == on_real_rows
 
 
+@pytest.mark.slow
 def test_a_random_function_of_the_weights_still_runs_at_any_n():
     assert simulate(undersampled, n=1e12, lam=50)["theta_hat"].mean() == pytest.approx(1, abs=0.12)
 
@@ -129,6 +131,7 @@ def test_an_entry_can_ask_for_real_rows_which_come_in_random_order():
     assert np.mean([place for *_, place in seen]) == pytest.approx(0.5, abs=0.02)
 
 
+@pytest.mark.slow
 def test_size_draws_real_rows_or_says_why_it_cannot():
     asked = {"odds_ratio": 1.5, "se": 0.2, "progress": False}
     own = noiselevel.sample_size(prevalence=0.01, estimator=forgetful, **asked)
@@ -138,6 +141,7 @@ def test_size_draws_real_rows_or_says_why_it_cannot():
         noiselevel.sample_size(prevalence=1e-7, estimator=forgetful, **asked)
 
 
+@pytest.mark.slow
 def test_the_documented_example_is_ridge_at_any_n(tmp_path):
     page = (ROOT / "docs/estimators.md").read_text()
     (tmp_path / "mine.py").write_text(re.search(r"```python\n(.*?)```", page, re.S)[1])

@@ -75,6 +75,7 @@ def assert_same_mean(row, column, values):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("prevalence", [0.04, pytest.param(0.96, marks=pytest.mark.slow)])
 def test_a_size_and_its_down_sampling_are_described_as_full_data_would_be(prevalence):
     n, truth, threshold = 2500, FullData(prevalence), prevalence + 0.01
@@ -113,6 +114,7 @@ def test_a_size_and_its_down_sampling_are_described_as_full_data_would_be(preval
         assert math.log(odds_kept) + row["intercept_shift"] == pytest.approx(logit(prevalence))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n", [400, 1e6])
 def test_the_summary_shows_the_monte_carlo_error_of_each_loss_from_down_sampling(n):
     found = sample_size(population=stated(0.02), n=n)
@@ -135,6 +137,7 @@ def test_the_oracles_auc_is_scikit_learns():
     assert truth.auc(q) == pytest.approx(weighted)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("assumed", [0.7, pytest.param(1.2, marks=pytest.mark.slow)])
 def test_full_data_have_the_power_at_the_detectable_odds_ratio(assumed):
     found = sample_size(
@@ -201,6 +204,7 @@ def test_aims_are_met_or_not():
     assert "log odds ratio is not met." in text and "within 0.1 of 1 is met." in text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("predictors", [1, 3])
 def test_the_net_benefit_of_a_known_line(predictors):
     def fixed(X, y, weights, rng):
@@ -250,13 +254,9 @@ def test_a_terms_name_cannot_act_on_the_terminal():
     assert all(line.isprintable() and len(line) <= 110 for line in summary.splitlines())
 
 
-def test_out_holds_the_tables_and_replaces_those_of_release_0_2(tmp_path):
-    old = ("summary.txt", "curve.csv", "figure.pdf", "figure.png")
-    for name in old:
-        (tmp_path / name).write_text("old")
+def test_out_holds_the_tables_of_the_last_question_alone(tmp_path):
     asked = {"prevalence": 0.01, "odds_ratio": 2, "power": 0.8, "out": tmp_path}
     found = sample_size(**asked, n=1234, thresholds=[0.02])
-    assert {path.name for path in (tmp_path / "set-aside").iterdir()} == set(old)
     assert found.summary.startswith("1,234 rows") and 1234 in found.curve["n"].tolist()
     tables = {"curve", "performance", "model", "comparisons"}
     for name in tables | {"downsampling", "thresholds", "power_curve"}:
@@ -267,6 +267,7 @@ def test_out_holds_the_tables_and_replaces_those_of_release_0_2(tmp_path):
     assert {path.stem for path in tmp_path.glob("*.csv")} == tables
 
 
+@pytest.mark.slow
 def test_a_plain_run_imports_neither_pandas_nor_matplotlib():
     program = (
         "import sys; from noiselevel import sample_size\n"

@@ -103,6 +103,7 @@ def case(marks=slow, **arguments):
     return pytest.param(arguments, marks=marks, id=",".join(map(str, arguments.values())))
 
 
+@slow
 @pytest.mark.parametrize(
     "asked",
     [
@@ -134,6 +135,7 @@ def test_full_data_just_meet_the_aim_at_the_answer(asked):
         assert_near(slope >= asked["calibration_slope"], 0.5, 0.008)
 
 
+@slow
 @pytest.mark.parametrize(
     ("aim", "published"),
     [({"calibration_slope": 0.9}, 525), pytest.param({"assurance": 0.8}, 701, marks=slow)],
@@ -188,6 +190,7 @@ def test_separated_samples_count_against_the_aim():
     assert chance_of(found, "separation") == pytest.approx(separated, abs=0.022)
 
 
+@slow
 def test_separation_is_reported_for_an_estimator_that_survives_it():
     found = sample_size(**TABLE, power=0.8, estimator="firth")
     chance, theta, _ = every_table(found.n)
@@ -289,6 +292,7 @@ def searched(asked, seed=20150312):
     return search(Trials(simulation, aims)).crossing
 
 
+@slow
 @pytest.mark.parametrize(("asked", "truth"), [NOT_MONOTONE, pytest.param(*BENT, marks=slow)])
 def test_a_rare_binary_x_is_sized_by_its_last_crossing(asked, truth):
     found = searched(asked)
@@ -352,6 +356,7 @@ def test_many_events_need_what_the_formula_says():
     assert 0 <= found.events - 0.0029**-2 < 1000  # the answer is rounded up to three digits
 
 
+@slow
 def test_the_most_demanding_aim_decides():
     asked = {"prevalence": 1e-8, "odds_ratio": 2, "power": 0.8}
     alone, lax, strict = (sample_size(**asked, se=se) for se in (None, 0.5, 0.1))
@@ -361,6 +366,7 @@ def test_the_most_demanding_aim_decides():
     assert "demanding aim is a median standard error" in strict.summary
 
 
+@slow
 def test_an_aim_met_by_accident_must_stay_met():
     """This estimator is right in small and in large samples, and far too flat in between."""
 

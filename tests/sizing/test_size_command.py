@@ -104,6 +104,7 @@ def test_the_command_refuses_without_a_traceback(command, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 def test_the_command_and_the_function_agree_for_a_seed(command):
     first, second = (sample_size(**ASKED, se=0.01, seed=seed).summary for seed in (1, 2))
     assert command(*OPTIONS, "--se", 0.01, "--seed", 1).out == first != second
@@ -117,6 +118,7 @@ def test_a_distribution_can_be_text_or_scipy():
     assert by_text == pytest.approx(1 / (1e-4 * 2**2 * 0.01**2), rel=0.01)
 
 
+@pytest.mark.slow
 def test_out_holds_the_curve_and_is_replaced_whole(command, tmp_path):
     printed = command(*OPTIONS, "--se", 0.2, "--out", tmp_path).out
     assert printed.startswith((tmp_path / "summary.txt").read_text())
@@ -144,6 +146,7 @@ def test_out_spares_a_file_of_the_users(command, tmp_path):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
 
 
+@pytest.mark.slow
 def test_only_a_search_that_lasts_shows_progress(command, monkeypatch, capsys):
     monkeypatch.setattr(simulation, "_PAUSE", math.inf)
     assert not command(*OPTIONS).err
@@ -154,6 +157,7 @@ def test_only_a_search_that_lasts_shows_progress(command, monkeypatch, capsys):
     assert not capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_a_search_that_runs_out_of_work_says_so(monkeypatch):
     monkeypatch.setattr(trials, "BUDGET", 5e6)
     found = sample_size(prevalence=0.2, auc=0.6, calibration_slope=0.9)
@@ -185,6 +189,7 @@ def test_the_figure_marks_the_deciding_aim_and_counts_the_rarer_class():
     assert float(top.get_xticklabels()[0].get_text().replace(",", "")) == round(found.n / 1000)
 
 
+@pytest.mark.slow
 def test_a_formula_that_does_not_apply_gives_no_size():
     summary = sample_size(prevalence=0.3, auc=0.99, calibration_slope=0.5).summary
     assert "formula for the slope does not apply" in " ".join(summary.split())

@@ -48,6 +48,7 @@ def command(monkeypatch, capsys):
     return run
 
 
+@pytest.mark.slow
 def test_a_pilots_power_is_that_of_full_data():
     pilot, _ = table()
     keys = {"outcome": "died", "test": "exposed"}
@@ -128,6 +129,7 @@ def test_a_null_with_no_effects_at_all_reduces_to_few_rows():
     assert len(null.coarse) <= 1.01 * null.coarse_size
 
 
+@pytest.mark.slow
 def test_the_ends_of_a_pilots_interval_are_the_sizes_for_those_aucs():
     asked = {"population": table(300)[0], "outcome": "died", "assurance": 0.8, "progress": False}
     found = sample_size(**asked)
@@ -253,6 +255,7 @@ def test_separation_among_the_kept_controls_is_counted_and_its_term_named():
     assert found.separation.firth.n < found.n
 
 
+@pytest.mark.slow
 def test_an_end_at_one_half_has_no_size_unless_an_effect_is_set():
     pilot, aims = table(200, 0.35)[0], [CalibrationSlope(0.8)]
     simulation = simulation_of(pilot, outcome="died", test="age", odds_ratio=1.4)
@@ -262,6 +265,7 @@ def test_an_end_at_one_half_has_no_size_unless_an_effect_is_set():
     assert ends.at_low_auc is None
 
 
+@pytest.mark.slow
 def test_a_rare_term_that_drives_the_answer_is_named():
     rare = {"name": "rare", "distribution": "binary:0.02", "odds_ratio": 30}
     stated = {"prevalence": 0.1, "predictors": [{"name": "a", "odds_ratio": 2}, rare]}
@@ -271,6 +275,7 @@ def test_a_rare_term_that_drives_the_answer_is_named():
     assert "Firth" in found.summary and "separat" in found.summary
 
 
+@pytest.mark.slow
 def test_a_rare_term_does_not_take_away_the_power_for_another():
     plain, rare = {"name": "a", "odds_ratio": 2}, {"name": "rare", "distribution": "binary:0.02"}
     without, found = (
@@ -284,6 +289,7 @@ def test_a_rare_term_does_not_take_away_the_power_for_another():
     assert found.separation is None
 
 
+@pytest.mark.slow
 def test_power_needs_no_pilot_that_has_learned_but_calibration_does():
     asked = {"population": table(effect=0)[0], "outcome": "died", "progress": False}
     found = sample_size(**asked, test="age", odds_ratio=2, power=0.8)
@@ -304,7 +310,7 @@ def test_power_needs_no_pilot_that_has_learned_but_calibration_does():
         ({"population": TWO | {"prevalence": [0.1, 0.2]}}, "several populations"),
         ({"outcome": "died"}, "has no `outcome`"),
         ({"auc": 0.5, "power": None, "assurance": 0.8}, "nothing to predict"),
-        ({"population": None, "prevalence": 0.1, "auc": 0.7}, "`test` names a column or a term"),
+        ({"population": None, "prevalence": 0.1, "auc": 0.7}, "`test` needs a population's file"),
         ({"population": None, "test": None, "auc": 0.7}, "give `prevalence`"),
         ({"population": table()[0]}, "either `outcome`"),
         ({"population": table()[0], "outcome": "died"}, "too noisy"),
@@ -340,7 +346,7 @@ def test_the_command_reads_a_table_with_the_options_of_measure(command, tmp_path
     ("options", "cause"),
     [
         (["--predictors", "age"], "Without a FILE it is a whole number"),
-        (["--weights", "w"], "--weights says how a table is read"),
+        (["--weights", "w"], "--weights needs a population's file"),
         (["pilot.csv", "--outcome", "y", "--group", "id"], "samples are of independent rows"),
     ],
 )

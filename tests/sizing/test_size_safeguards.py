@@ -20,6 +20,7 @@ def words(found):
     return " ".join(found.summary.split())
 
 
+@pytest.mark.slow
 def test_a_standard_error_whose_interval_never_covers_is_refused():
     with pytest.raises(Refusal, match=r"no n up to 1e15 gives a 95% interval.*covers is 1\d\.\d%"):
         sample_size(prevalence=0.001, odds_ratio=3, se=0.2, estimator="focal")
@@ -44,6 +45,7 @@ def test_power_waits_until_the_test_keeps_its_level():
     assert "rejects a true null in at most 10%" in words(found)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("alpha", [0.05, pytest.param(1e-6, marks=pytest.mark.slow)])
 def test_power_from_too_small_a_standard_error_is_refused(alpha):
     def overconfident(X, y, weights, rng):
@@ -56,6 +58,7 @@ def test_power_from_too_small_a_standard_error_is_refused(alpha):
         )
 
 
+@pytest.mark.slow
 def test_a_median_slope_waits_until_single_slopes_are_usable(tmp_path):
     asked = {"prevalence": 0.1, "odds_ratio": 2.72, "calibration_slope": 0.9}
     found = sample_size(**asked, estimator="firth", out=tmp_path)

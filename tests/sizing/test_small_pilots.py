@@ -28,6 +28,7 @@ def size(frame, **asked):
     return sample_size(population=frame, outcome="y", progress=False, **asked)
 
 
+@pytest.mark.slow
 def test_a_lucky_pilot_gets_a_size_that_is_enough_and_is_described_at_it():
     found = size(pilot(7), calibration_slope=0.9)
     assert found.allowance.least < found.allowance.n < NEEDED / 2 and found.n > NEEDED
@@ -78,6 +79,7 @@ def test_a_power_allows_for_an_event_rate_that_few_events_leave_open():
     assert found.n == pytest.approx(1.6 * known.n, rel=0.1)  # 14 events allow a rate of 0.042
 
 
+@pytest.mark.slow
 def test_a_pilot_whose_auc_could_be_one_half_has_no_safe_size():
     with pytest.raises(Refusal, match=r"any size to be safe.*\(0\.500 to .*Give the `auc`"):
         size(pilot(58).filter(["x0", "y"]), calibration_slope=0.9)

@@ -176,6 +176,7 @@ def test_the_shapes_of_the_losses(usual):
     assert_shows(usual.axes("minima")[1], "global minimum", best["slope"], best["logit"])
 
 
+@pytest.mark.slow
 def test_other_models(runs):
     models = runs("models")
     rows = models.rows("population", distribution="uniform", link="probit")
@@ -215,6 +216,7 @@ def shown_in_rows(ax, label, names):
     return {names[round(y)]: x for line in lines for x, y in line.get_xydata()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page, count", [(0, 0), (1, 9)])
 def test_the_comparisons_show_each_estimators_measures_in_its_row(runs, page, count):
     study = runs("corrections")
@@ -285,6 +287,7 @@ def gaps(runs):
     return Run(study.results, performance=pd.concat(parts, ignore_index=True))
 
 
+@pytest.mark.slow
 def test_missing_and_doubtful_values_are_marked(gaps):
     error, auc, *_ = gaps.axes("estimators")
     notes = {text.get_position()[1]: text.get_text() for text in error.texts}
@@ -310,6 +313,7 @@ def test_twelve_estimators_fit_one_page(gaps, name, width):
     assert not re.search(r"[$\\\n]|\b(nan|inf|None|unknown)\b", caption), caption
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("study, width", [("usual", 3.4), ("models", 3.4), ("awkward", 7)])
 def test_every_figure_is_legible_on_plain_axes_and_has_a_plain_caption(runs, study, width):
     for name in runs(study).figures:
@@ -351,6 +355,7 @@ def test_numbers_in_words():
     ]
 
 
+@pytest.mark.slow
 def test_every_format_holds_every_page_and_the_same_bytes_each_time(runs, tmp_path):
     pages = runs("awkward").pages("coverage", Style())
 
@@ -443,6 +448,7 @@ def test_the_report_has_figures_and_captions_without_png(tmp_path):
     assert json.dumps((results / "figures/error.txt").read_text().strip())[1:-1] in report
 
 
+@pytest.mark.slow
 def test_a_style_file_among_the_results_is_not_overwritten(tmp_path):
     style = tmp_path / "results/figures/overview.txt"
     style.parent.mkdir(parents=True)

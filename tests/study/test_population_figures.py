@@ -16,6 +16,8 @@ from noiselevel.study.outputs import POPULATION_FIGURES
 from noiselevel.study.population_names import population_name
 from noiselevel.study.tables import only, read_tables
 
+pytestmark = pytest.mark.slow
+
 PLAIN = {"population": "plain", "auc_at_truth": 0.7}
 
 
