@@ -60,7 +60,7 @@ def default_study() -> tuple[dict[str, str], dict[str, Path]]:
     blocks = captions | {
         "verdicts": "".join(re.findall(r"^\|.*\n", claims, re.MULTILINE)),
         "headline": headline(tables_in(results)),
-        "claims": re.sub(r"^##", "###", claims.removeprefix("# Claims\n\n"), flags=re.MULTILINE),
+        "claims": claims.removeprefix("# Claims\n\n").replace("](figures/", "](../figures/"),
     }
     return blocks, {file.stem: file for file in results.glob("figures/*.png")}
 

@@ -3,9 +3,11 @@
 #   made_by("simulate", "samples.npz")    that file, from the job of `simulate` that has the same
 #                                         wildcards; `n=[...]` would gather the jobs for all those n
 #   step("estimate", STUDY.cell, ...)     runs pipeline/steps/estimate.py, with the keywords and
-#                                         with what STUDY.cell makes of the wildcards
+#                                         with those that STUDY.cell makes of the wildcards:
+#                                         `scenarios` and `n`; see pipeline/studies/
 #   request(...)                          memory, disk and time, from what the step was seen to need
 #   TABLES["optima.csv"] = ...            the parts that `tabulate` joins into results/tables/
+#   STUDY.tables                          those of them that the claims and the LaTeX read
 #   PUBLIC["claims.md"] = ...             the file that `publish` copies to results/claims.md
 #
 # {hash} is made of a job's inputs, the arguments of its step, its code and its libraries. So a

@@ -1,7 +1,8 @@
 # What is true of the post's models, and the shapes of its losses.
 
 
-# It goes first, so that a model that cannot be integrated stops the run early.
+# It goes first, so that a model that cannot be integrated stops the run early. `draws` is for
+# horizon.csv, but the two files share a hash, so a change of `draws` redraws every figure.
 rule integrate:
     output:
         "results/work/integrate/{scenario}/{hash}/population.csv",

@@ -1,5 +1,5 @@
 # Join the tables, draw the figures and write the LaTeX. study/outputs.py lists each figure with
-# the tables that it reads.
+# the tables that it reads. Every figure also reads population.csv.
 
 
 rule tabulate:

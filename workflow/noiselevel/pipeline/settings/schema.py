@@ -83,7 +83,7 @@ class Settings(Strict):
     """Your own populations, which take the place of the post's models and analyses."""
     thresholds: Annotated[Several[Real], AfterValidator(read_thresholds)] | None = None
     """With `populations`, the risks at which decisions are judged. By default they are a few
-    multiples of each prevalence."""
+    multiples of each prevalence. Give up to 1,000, each above 0 and below 1."""
     sample_sizes: Several[Annotated[Whole, Field(ge=2, le=MAX_N)]] = AUTO
     """The numbers of rows, n. `auto` runs from 1e2 to 1e12. With `populations` it is five half
     powers of ten, from 1e3 or from about 20 expected events at each `prevalence` that you give."""
