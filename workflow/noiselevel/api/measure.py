@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from noiselevel.data.options import DECLARED, Options, as_numpydoc
+from noiselevel.data.options import DECLARED, Options, describe_options
 from noiselevel.data.table import build_table
 from noiselevel.measurement.analysis import analyse
 from noiselevel.measurement.result import Measurement
@@ -61,4 +61,4 @@ def measure(
     return analyse(build_table(with_names(frame), given))
 
 
-measure.__doc__ = str(measure.__doc__).replace("{options}", as_numpydoc(DECLARED))
+describe_options(measure, DECLARED)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from numbers import Real
 from pathlib import Path
 
-from noiselevel.data.options import OF_POPULATIONS, as_numpydoc
+from noiselevel.data.options import OF_POPULATIONS, describe_options
 from noiselevel.errors import Refusal
 from noiselevel.estimators.estimator import Estimator
 from noiselevel.estimators.registry import as_entry, build_estimator
@@ -175,7 +175,7 @@ def sample_size(
     return answer
 
 
-sample_size.__doc__ = str(sample_size.__doc__).replace("{options}", as_numpydoc(OF_POPULATIONS))
+describe_options(sample_size, OF_POPULATIONS)
 
 
 def _assume(

@@ -5,7 +5,8 @@ and the keywords of `measure` and `sample_size` are all made from these declarat
 imports this module, so it imports nothing slow.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from enum import Enum
 from typing import Any, ClassVar, NamedTuple
@@ -190,10 +191,12 @@ def _read(kind: Kind, given: object) -> object:
     return values
 
 
-def as_numpydoc(names: Iterable[str]) -> str:
-    """The entries for these options in a public function's docstring."""
-    return "\n    ".join(
+def describe_options(function: Callable[..., object], names: Iterable[str]) -> None:
+    """Describe these options in a public function's docstring, in place of its {options}."""
+    entries = "\n".join(
         f"{name} : {DECLARED[name].kind.value}, optional\n"
-        f"        {DECLARED[name].meaning.replace('`', '``')}"
+        f"    {DECLARED[name].meaning.replace('`', '``')}"
         for name in names
     )
+    # Python strips a docstring's indentation only from 3.13 on, so `getdoc` does it for all.
+    function.__doc__ = (inspect.getdoc(function) or "").replace("{options}", entries)

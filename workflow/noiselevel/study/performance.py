@@ -24,7 +24,7 @@ from noiselevel.study.row_errors import row_errors
 from noiselevel.study.scenario import Row
 
 Measure = tuple[float, float]  # a value and its Monte Carlo standard error
-# Fits that are judged on all of the rows. For a stated population they take half a second.
+# Fits that are judged on all of the rows. For a stated population they take about a second.
 _CHECKED = 16
 _LARGEST_EXPONENT = 200  # of 2; the error of a mean square needs fourth powers to fit in a double
 
