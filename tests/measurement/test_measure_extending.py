@@ -41,6 +41,7 @@ def test_the_held_out_metrics_match_their_peers(weighted):
         "average_precision": (
             precision := average_precision_score(later["y"], logit, sample_weight=later["w"])
         ),
+        "brier": brier_score_loss(later["y"], expit(logit), sample_weight=later["w"]),
     }
     assert result.metrics.to_dict() == pytest.approx(expected, abs=1e-7)
     for name in ("auc", "average_precision"):
@@ -62,11 +63,17 @@ def test_the_metrics_are_missing_where_no_rows_are_held_out():
 
 
 def test_a_new_metric_is_reported_for_predictions_and_for_a_fit(monkeypatch):
-    monkeypatch.setitem(METRICS, "brier", Metric("brier", "Brier score", brier, ideal=None))
+    monkeypatch.setitem(METRICS, "mine", Metric("mine", "my score", brier, ideal=None))
     q = expit(FRAME["a"] - 3)
     judged = measure(FRAME.assign(q=q), "y", predictions="q").predictions
-    assert judged["brier"].tolist() == pytest.approx([brier_score_loss(FRAME["y"], q)] * 2)
-    assert 0 < measure(FRAME, "y").metrics["brier"] < FRAME["y"].var()
+    assert judged["mine"].tolist() == pytest.approx([brier_score_loss(FRAME["y"], q)] * 2)
+    assert 0 < measure(FRAME, "y").metrics["mine"] < FRAME["y"].var()
+
+
+def test_the_brier_score_takes_predictions_of_0_and_1_as_they_are():
+    q = expit(4 * FRAME["a"] - 3).round(1)
+    judged = measure(FRAME.assign(q=q), "y", predictions="q").predictions
+    assert judged["brier"][0] == pytest.approx(brier_score_loss(FRAME["y"], q), rel=1e-12)
 
 
 @pytest.mark.parametrize(("rules_out", "verdict"), [(False, "no_gain"), (True, "inconclusive")])

@@ -119,7 +119,7 @@ def test_the_threshold_of_a_separated_sample_still_costs():
 
 def fits(theta_hat, status):
     measures = [f"excess_{name}" for name in LOSSES]
-    measures += ["auc", "average_precision", "calibration_intercept", "calibration_slope"]
+    measures += ["auc", "average_precision", "calibration_intercept", "calibration_slope", "brier"]
     return {
         "status": np.array(status),
         "theta_hat": np.array(theta_hat, float),

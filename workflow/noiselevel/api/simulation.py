@@ -131,7 +131,7 @@ def simulate_fits(
         How many more predictors to add, which have no effect.
     prediction : bool, default False
         Whether to add each fitted model's true ``auc``, ``average_precision``,
-        ``calibration_intercept`` and ``calibration_slope``, and with a `population` its
+        ``calibration_intercept``, ``calibration_slope`` and ``brier``, and with a `population` its
         ``risk_error``.
 
     Returns

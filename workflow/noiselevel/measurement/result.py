@@ -85,7 +85,7 @@ class Measurement:
 
     @cached_property
     def metrics(self) -> "pd.Series[float]":
-        """The held-out AUC, average precision and calibration, or NaN if no rows are held out."""
+        """The AUC, average precision, calibration and Brier score of any held-out rows, or NaN."""
         values = all_metrics(self.held_out_points) if self.held_out_points else np.nan
         return pd.Series(values, list(METRICS), float)
 

@@ -150,6 +150,14 @@ def _calibration_slope(stack: Predictions) -> Floats:
     return np.where(np.ptp(stack.logit, axis=1) > 0, _recalibrations(stack)[0], np.inf)
 
 
+@OnStacks
+def _brier(stack: Predictions) -> Floats:
+    """The mean squared difference between the predicted risk and the outcome (Brier 1950)."""
+    q, not_q = probabilities(stack.logit)
+    total = np.vecdot(stack.positives, not_q**2) + np.vecdot(stack.negatives, q**2)
+    return total / stack.weight.sum(axis=-1)
+
+
 def all_metrics(predictions: Predictions) -> dict[str, float]:
     """Every registered metric by its name, or NaN if it is not finite. The logits must be."""
     values = {name: metric.compute(predictions) for name, metric in METRICS.items()}
@@ -167,3 +175,4 @@ CALIBRATION_SLOPE = register(
 AVERAGE_PRECISION = register(
     Metric("average_precision", "average precision", _average_precision, ideal=None, decimals=None)
 )
+BRIER = register(Metric("brier", "Brier score", _brier, ideal=None, decimals=None))

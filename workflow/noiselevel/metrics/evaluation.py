@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from noiselevel.estimators.models import Lines, Models
 from noiselevel.metrics.by_quadrature import lookup
 from noiselevel.metrics.decisions import decide
-from noiselevel.metrics.definitions import METRICS
+from noiselevel.metrics.definitions import BRIER, METRICS
 from noiselevel.numerics.arrays import Floats, probabilities
 from noiselevel.numerics.losses import LOSSES
 from noiselevel.populations.one_predictor.population import OnePredictor
@@ -43,7 +43,14 @@ def ideal_value(population: Population, name: str) -> float:
     """A metric's value for the true coefficients."""
     if (ideal := METRICS[name].ideal) is not None:
         return ideal
-    return float(metric_values(population, Lines(population.coefficients[None]), [name])[name][0])
+    line = Lines(population.coefficients[None])
+    if name == BRIER.name:  # under another link, that line ranks as the truth does but is no risk
+        return float(population.means(line, [_outcome_variance])[0, 0])
+    return float(metric_values(population, line, [name])[name][0])
+
+
+def _outcome_variance(truth: Floats, predicted: Floats) -> Floats:
+    return np.multiply(*probabilities(truth))
 
 
 def excess_risks(population: Population, models: Models) -> dict[str, Floats]:
@@ -59,10 +66,13 @@ def risk_errors(population: Population, models: Models) -> dict[str, Floats]:
 
 def prediction_measures(population: Population, models: Models) -> dict[str, Floats]:
     """The excess risks and the metrics, and in a population of rows the risk error too."""
-    found = excess_risks(population, models) | metric_values(population, models)
-    return (
-        found if isinstance(population, OnePredictor) else found | risk_errors(population, models)
-    )
+    found = excess_risks(population, models)
+    if not isinstance(population, OnePredictor):
+        return found | metric_values(population, models) | risk_errors(population, models)
+    # The Brier score follows from its excess, which spares a second integral for each model.
+    brier = ideal_value(population, BRIER.name) + found["excess_squared_error"]
+    others = [name for name in METRICS if name != BRIER.name]
+    return found | metric_values(population, models, others) | {BRIER.name: brier}
 
 
 def _risk_error(truth: Floats, predicted: Floats) -> Floats:

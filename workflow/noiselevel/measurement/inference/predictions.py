@@ -23,6 +23,7 @@ from noiselevel.measurement.inference.scoring import (
 )
 from noiselevel.measurement.inference.thresholds import threshold_table
 from noiselevel.metrics.definitions import (
+    BRIER,
     CALIBRATION_INTERCEPT,
     CALIBRATION_SLOPE,
     all_metrics,
@@ -121,6 +122,7 @@ def _row(cases: Cases, base_logit: float, loss: Loss, corrected: Recalibration) 
 def _recalibrate(cases: Cases, given: Floats) -> Recalibration:
     logit = _finite(cases, given)
     metrics = all_metrics(cases.predictions(logit))
+    metrics[BRIER.name] = BRIER.compute(cases.predictions(given))  # it can take a 0 or a 1
     if np.isinf(given).all():  # the slope of labels, 0 or 1, would only reflect `_finite`
         metrics[CALIBRATION_SLOPE.name] = math.nan
     shift, slope = metrics[CALIBRATION_INTERCEPT.name], Estimate(metrics[CALIBRATION_SLOPE.name])
