@@ -25,6 +25,7 @@ class TwoFactors:
 
     n: int
     coefficients = np.array([-9, 0.5, -0.1])
+    drawn_terms = 2
     scales, centres = np.array([1.0, 10]), np.array([0.5, 0.5])
     chunk, kind, tested = 250, "compact", 0
 

@@ -70,6 +70,12 @@ class FittedFormula:
             raise TableError(f"the formula's {cause}") from None
         return [values for _, values in _terms(matrix, self.factors, frame)]
 
+    def extend_splines(self) -> None:
+        """Let B-splines go on beyond the fitted rows, as R's do, unless the formula says how."""
+        for part in (part for factor in self.factors.values() for part in parts(factor.expression)):
+            if isinstance(part, Call) and part.function == "bs":
+                part.keywords.setdefault("extrapolation", "extend")
+
 
 def fit_formula(
     text: str, outcome: str, header: Sequence[str], frame: pd.DataFrame

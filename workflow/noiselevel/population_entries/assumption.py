@@ -4,13 +4,13 @@ import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from noiselevel.errors import Refusal
 from noiselevel.metrics.intervals import Estimate
 from noiselevel.parsing.option_names import option
-from noiselevel.populations.weighted_rows.population import RowPopulation
+from noiselevel.populations.weighted_rows.population import Categories, RowPopulation
 from noiselevel.populations.weighted_rows.targets import Targets
 from noiselevel.report.wording import counted, quoted_list
 
@@ -20,6 +20,7 @@ class Assumption(ABC):
     terms: tuple[str, ...]
     tested: int  # the position of the term that `test` names
     notices: Sequence[str]  # sentences on what was noticed in a table, or done to it
+    categories: Categories = field(default_factory=dict, kw_only=True)
 
     def __post_init__(self) -> None:
         for term, count in Counter(self.terms).items():
@@ -50,9 +51,12 @@ class Assumption(ABC):
     def origin(self) -> str:
         """Where the terms and their effects come from, in words that follow "5 terms"."""
 
-    @abstractmethod
     def population(self, targets: Targets) -> RowPopulation:
         """Build the population with the targets' prevalence, AUC and effect, or raise a Refusal."""
+        return replace(self._build(targets), categories=self.categories)
+
+    @abstractmethod
+    def _build(self, targets: Targets) -> RowPopulation: ...
 
 
 def tested_place(terms: Sequence[str], test: str | None) -> int:

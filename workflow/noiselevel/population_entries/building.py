@@ -13,10 +13,12 @@ from noiselevel.numerics.arrays import Floats
 from noiselevel.parsing.pandas_objects import is_frame
 from noiselevel.population_entries.assumption import Assumption, tested_place
 from noiselevel.population_entries.entry import PopulationEntry, StatedPredictor, read_entry
+from noiselevel.population_entries.formulas import effects_on_logit
 from noiselevel.populations.distribution_text import read_distribution
-from noiselevel.populations.weighted_rows.construction import from_copula
+from noiselevel.populations.weighted_rows.construction import from_copula, from_effects
 from noiselevel.populations.weighted_rows.copula import Copula, Marginal, category, marginal
 from noiselevel.populations.weighted_rows.population import RowPopulation
+from noiselevel.populations.weighted_rows.samplers import WithEffects
 from noiselevel.populations.weighted_rows.targets import Targets
 
 if TYPE_CHECKING:
@@ -80,26 +82,32 @@ class Stated(Assumption):
 
     @property
     def origin(self) -> str:
-        return "with the stated distributions and effects"
+        ideal = ", and their best logistic fit as the ideal model" if self.entry.effects else ""
+        return f"with the stated distributions and effects{ideal}"
 
-    def population(self, targets: Targets) -> RowPopulation:
+    def _build(self, targets: Targets) -> RowPopulation:
         prevalence = targets.prevalence or _only("prevalence", self.entry.prevalence)
         auc = targets.auc or _only("auc", self.entry.auc)
         targets = targets._replace(prevalence=prevalence, auc=auc)
-        return from_copula(self.terms, self.copula, self.slopes, self.tested, targets)
+        if not self.entry.effects:
+            return from_copula(self.terms, self.copula, self.slopes, self.tested, targets)
+        source = WithEffects(self.copula, self.entry.effects)
+        source.added = effects_on_logit(source, self.terms, self.categories)
+        return from_effects(self.terms, source, self.slopes, self.tested, targets)
 
 
 def read_stated(entry: PopulationEntry) -> Stated:
     """Build the Assumption for stated predictors. The entry has been through `with_file`."""
     predictors = entry.predictors
-    if isinstance(predictors, int):  # any common odds ratio will do, since the AUC rescales it
+    if isinstance(predictors, int):  # the AUC rescales their common odds ratio
         predictors = [StatedPredictor(name=f"x{j + 1}", odds_ratio=2) for j in range(predictors)]
     effects = {term: effect for own in predictors for term, effect in own.effects.items()}
     terms, slopes = tuple(effects), np.array(list(effects.values()))
     tested = tested_place(terms, entry.test)
     correlation = np.array(0.0 if entry.correlation is None else entry.correlation)
     copula = Copula.correlated(list(map(_marginal, predictors)), correlation)
-    return Stated(terms, tested, (), entry, copula, slopes)
+    categories = {own.name: list(own.shares) for own in predictors if own.shares}
+    return Stated(terms, tested, (), entry, copula, slopes, categories=categories)
 
 
 def _marginal(predictor: StatedPredictor) -> Marginal:

@@ -41,7 +41,7 @@ from noiselevel.populations.weighted_rows.targets import Targets
 _ROUNDING = 0.0101  # by which shares may miss 1, as three of 0.33 do
 
 _ANY_KIND = ("prevalence", "auc", "test", "predictors")
-_STATED = (*_ANY_KIND, "correlation")
+_STATED = (*_ANY_KIND, "correlation", "effects")
 _PILOTS_OWN = ("positive", "trials", "independent")
 _KEYS = {
     "stated population": _STATED,
@@ -225,6 +225,9 @@ class PopulationEntry(table_keys(OF_POPULATIONS)):  # type: ignore[misc]
     correlation: float | list[list[float]] | None = None
     """Of the latent normals behind stated predictors: one number for every pair, or a matrix as a
     list of rows. By default it is 0."""
+    effects: dict[_Text, _Positive] | None = None
+    """Further terms of a stated truth, each as a formula with its odds ratio, as in
+    `{"I(age**2)": 1.25}`. An estimator sees them only through its own `formula`."""
     outcome: Label | None = None
     """A pilot table's column of events."""
     risk: Label | None = None

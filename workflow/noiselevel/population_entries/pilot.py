@@ -29,6 +29,7 @@ from noiselevel.parsing.option_names import option
 from noiselevel.population_entries.assumption import Assumption, tested_place
 from noiselevel.population_entries.table_rows import (
     about_higher_order,
+    categories_of,
     distinct_rows,
     sentences,
     term_names,
@@ -75,7 +76,7 @@ class Pilot(Assumption):
         size = f"{counted(self.cases, 'row')} and {counted(self.events, 'event')}"
         return f"from a pilot of {size}, with its fitted effects scaled as the truth"
 
-    def population(self, targets: Targets) -> RowPopulation:
+    def _build(self, targets: Targets) -> RowPopulation:
         rate, design, share = self.rate.value, self.rows.design, self.rows.share
         coefficients = self.fitted
         if targets.auc is None:
@@ -130,6 +131,7 @@ def read_pilot(table: Table, test: str | None, needs_learned: bool) -> Pilot:
         rows,
         by_class,
         lower_order,
+        categories=categories_of(terms),
     )
 
 

@@ -87,6 +87,15 @@ def term_names(design: Design) -> tuple[str, ...]:
     return names
 
 
+def categories_of(terms: Iterable[Term]) -> dict[str, list[str]]:
+    """The levels of each category among a table's plain terms, with the reference first."""
+    levels: dict[str, list[str]] = {}
+    for term in terms:
+        if term.level is not None:
+            levels.setdefault(term.variable, [str(term.reference)]).append(str(term.level))
+    return levels
+
+
 def sentences(notices: Iterable[Notice]) -> list[str]:
     """Word a table's notices, and say what its gaps mean for the samples that are drawn."""
     said = []
@@ -180,7 +189,7 @@ class TrueRisks(Assumption):
             "as the ideal model"
         )
 
-    def population(self, targets: Targets) -> RowPopulation:
+    def _build(self, targets: Targets) -> RowPopulation:
         return from_risks(self.terms, self.rows, self.tested, targets, self.lower_order)
 
 
@@ -200,6 +209,5 @@ def read_risks(table: Table, test: str | None) -> TrueRisks:
     tested = tested_place(names, test)
     said = sentences(notices) + about_higher_order(terms[1:], tested)
     lower_order = lower_order_terms(terms[1:], tested)
-    return TrueRisks(
-        names, tested, said, Rows(values, by_class.sum(axis=0), logit[rows]), lower_order
-    )
+    distinct = Rows(values, by_class.sum(axis=0), logit[rows])
+    return TrueRisks(names, tested, said, distinct, lower_order, categories=categories_of(terms))

@@ -70,6 +70,10 @@ class Population(Protocol):
         """The position among the terms of the one whose coefficient is called θ."""
 
     @property
+    def drawn_terms(self) -> int:
+        """How many terms a sample is drawn with, before any formula makes others of them."""
+
+    @property
     def scales(self) -> Floats:
         """(k,): the factors that turn drawn values into the terms in their own units."""
 

@@ -40,7 +40,7 @@ class Replicates(NamedTuple):
 
     def samples(self, sampler: Sampler) -> Stacks:
         """The samples in order. The last stack may go past `stop`."""
-        others = len(self.population.scales) - 1
+        others = self.population.drawn_terms - 1
         for block in range(self.start, self.stop, BLOCK):
             rng = self.population.stream(self.seed, "replicates", block, others)
             for first in range(block, min(block + BLOCK, self.stop), sampler.chunk):

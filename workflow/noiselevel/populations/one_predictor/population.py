@@ -52,6 +52,10 @@ class OnePredictor:
         return 0
 
     @property
+    def drawn_terms(self) -> int:
+        return 1 + self.null_predictors
+
+    @property
     def scales(self) -> Floats:
         return np.array([self.model.sigma, *[1] * self.null_predictors])
 

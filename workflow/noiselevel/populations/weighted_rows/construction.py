@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,10 +14,20 @@ from noiselevel.numerics.points import Points
 from noiselevel.populations.weighted_rows.copula import Copula
 from noiselevel.populations.weighted_rows.population import RowPopulation
 from noiselevel.populations.weighted_rows.rows import Rows
-from noiselevel.populations.weighted_rows.samplers import StatedRows
+from noiselevel.populations.weighted_rows.samplers import StatedRows, WithEffects
 from noiselevel.populations.weighted_rows.targets import Ranking, Targets, intercept_for
 
 _NO_EFFECT = 1e-9  # a standardised slope below which a fit to risks shows only rounding error
+
+
+class Move(NamedTuple):
+    """What brings log odds to their targets: a factor on them, and a line that is then added."""
+
+    factor: float
+    line: Floats
+
+    def of(self, rows: Rows) -> Rows:
+        return replace(rows, logit=self.factor * rows.logit + self.line @ rows.design)
 
 
 def from_copula(
@@ -35,10 +46,32 @@ def from_copula(
         found.append(_on_target(design, share, np.append(0, slopes), tested, targets))
         return found[-1] @ design
 
-    rows, replicas = weighted_rows(copula, truth)
+    rows, replicas = weighted_rows(copula, truth, is_curved=False)
     replicas = [replace(own, logit=found[-1] @ own.design) for own in replicas]
     stated = StatedRows(copula, found[-1], tuple(replicas))
     return RowPopulation(tuple(terms), found[-1], tested, rows, stated)
+
+
+def from_effects(
+    terms: Sequence[str], source: WithEffects, slopes: Floats, tested: int, targets: Targets
+) -> RowPopulation:
+    """As `from_copula`, for a truth with further effects, which is not logistic in the terms."""
+    from noiselevel.populations.weighted_rows.importance_sampling import weighted_rows
+
+    line, moves = np.append(0, slopes), []
+
+    def as_stated(design: Floats, share: Floats) -> Rows:
+        return Rows(design, share, line @ design + source.added(design))
+
+    def truth(design: Floats, share: Floats) -> Floats:
+        moves.append(move_for(rows := as_stated(design, share), tested, targets))
+        return moves[-1].of(rows).logit
+
+    rows, replicas = weighted_rows(source.copula, truth, is_curved=True)
+    move = moves[-1]
+    moved = tuple(move.of(as_stated(own.design, own.share)) for own in replicas)
+    stated = StatedRows(source, move.factor * line + move.line, moved, move.factor)
+    return RowPopulation(tuple(terms), best_fit(rows), tested, rows, stated)
 
 
 def from_coefficients(
@@ -68,29 +101,33 @@ def from_risks(
 
     The true log odds need not be linear in the terms.
     """
-    prevalence = targets.prevalence or rows.prevalence
+    rows = move_for(rows, tested, targets, lower_order).of(rows)
+    return RowPopulation(tuple(terms), best_fit(rows), tested, rows)
 
-    def with_logit(score: Floats) -> Rows:
-        return replace(rows, logit=score + intercept_for(score, rows.share, prevalence))
 
+def move_for(rows: Rows, tested: int, targets: Targets, lower_order: Sequence[int] = ()) -> Move:
+    """The move to the targets. Their effect is the tested term's in the best logistic fit."""
+    if targets == Targets():
+        return Move(1.0, np.zeros(len(rows.design)))
+    prevalence, factor = targets.prevalence or rows.prevalence, 1.0
     if targets.auc is not None:
         factor = Ranking(rows.logit, rows.share).factor_for(targets.auc, prevalence)
-        rows = with_logit(factor * rows.logit)
-    elif targets.prevalence is not None:
-        rows = with_logit(rows.logit)
-    if (effect := targets.effect) is not None:
-        from scipy.optimize import newton  # slow to import, and only `size` sets an effect
+    direction = _direction(rows.design, rows.share, tested, lower_order)
 
-        given = rows
-        tilt = _direction(rows.design, rows.share, tested, lower_order) @ rows.design[1:]
+    def tilted(slope: float) -> Move:
+        score = factor * rows.logit + slope * direction @ rows.design[1:]
+        intercept = intercept_for(score, rows.share, prevalence)
+        return Move(factor, np.append(intercept, slope * direction))
 
-        def tilted(slope: float) -> Rows:
-            return with_logit(given.logit + slope * tilt)
+    if (effect := targets.effect) is None:
+        return tilted(0)
+    from scipy.optimize import newton  # slow to import, and only `size` sets an effect
 
-        # Under a wrong model, the best fit moves by a little more or less than the truth does.
-        start = effect - _best_fit(rows)[1 + tested]
-        rows = tilted(newton(lambda slope: _best_fit(tilted(slope))[1 + tested] - effect, start))
-    return RowPopulation(tuple(terms), _best_fit(rows), tested, rows)
+    def excess(slope: float) -> float:
+        return float(best_fit(tilted(slope).of(rows))[1 + tested] - effect)
+
+    # Under a wrong model, the best fit moves by a little more or less than the truth does.
+    return tilted(newton(excess, -excess(0)))
 
 
 def _on_target(
@@ -129,7 +166,7 @@ def _direction(design: Floats, share: Floats, tested: int, lower_order: Sequence
     return direction
 
 
-def _best_fit(rows: Rows) -> Floats:
+def best_fit(rows: Rows) -> Floats:
     """The coefficients of least expected cross-entropy, which maximum likelihood tends to."""
     centre, spread = rows.moments(rows.information)
     design, positives, negatives = rows.points

@@ -112,6 +112,10 @@ class Copula(NamedTuple):
             )
         return cls(marginals, np.linalg.cholesky(matrix))
 
+    def draw(self, rng: np.random.Generator, size: int) -> tuple[Floats, Floats]:
+        """A design, with log odds of 0."""
+        return self.design(rng.standard_normal((len(self.marginals), size))), np.zeros(size)
+
     def design(self, normals: Floats) -> Floats:
         """The design (k + 1, m), from independent standard normals (predictors, m)."""
         design = np.ones((1 + sum(own.width for own in self.marginals), normals.shape[1]))

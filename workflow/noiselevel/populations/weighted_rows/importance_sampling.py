@@ -29,7 +29,7 @@ _UNSHIFTED = 0.2  # of the proposal at least, which bounds every weight (Hesterb
 _FEWEST_EFFECTIVE = 0.02  # of the rows
 
 
-def weighted_rows(copula: Copula, truth: Truth) -> tuple[Rows, list[Rows]]:
+def weighted_rows(copula: Copula, truth: Truth, is_curved: bool) -> tuple[Rows, list[Rows]]:
     """Draw weighted rows that stand for the copula's population, favouring those that matter.
 
     `truth` gives the true log odds of a design with its shares. It is called again in each round,
@@ -40,7 +40,7 @@ def weighted_rows(copula: Copula, truth: Truth) -> tuple[Rows, list[Rows]]:
     means, weights = np.zeros((1, dimension)), np.ones(1)
     for seed in range(_ROUNDS + 1):
         normals, rows = _draw(copula, truth, means, weights, _ROWS_A_ROUND, seed)
-        candidates = _candidate_means(copula, normals, rows)
+        candidates = _candidate_means(copula, normals, rows, is_curved)
         means, weights = candidates, np.full(len(candidates), 1 / len(candidates))
         if seed:  # the first rows are unshifted, so they say nothing of the far candidates
             weights = _fitted_weights(means, normals, rows.share * rows.importance)
@@ -85,11 +85,11 @@ def _log_ratios(means: Floats, normals: Floats) -> Floats:
     return means @ normals - np.vecdot(means, means)[:, None] / 2
 
 
-def _candidate_means(copula: Copula, normals: Floats, rows: Rows) -> Floats:
+def _candidate_means(copula: Copula, normals: Floats, rows: Rows, is_curved: bool) -> Floats:
     """The means of the normals in the proposal mixture, one in each row.
 
     The first is 0. The others are shifted towards the informative rows, along the effects, and into
-    the tails of each predictor that is not normal.
+    the tails of each predictor that is not normal, or of every one if the true logit is curved.
     """
     slopes = normals @ (rows.share * (rows.logit - rows.share @ rows.logit))
     along = np.outer(_SHIFTS, slopes / (np.linalg.norm(slopes) or 1))
@@ -98,7 +98,7 @@ def _candidate_means(copula: Copula, normals: Floats, rows: Rows) -> Floats:
     tails = [
         start + np.outer(_SHIFTS - axis @ start, axis)
         for own, axis in zip(copula.marginals, copula.root, strict=True)
-        if not own.is_normal
+        if is_curved or not own.is_normal
         for start in (0 * centre, centre)
     ]
     return np.vstack([np.outer([0, 0.5, 1, 1.5], centre), along, *tails])

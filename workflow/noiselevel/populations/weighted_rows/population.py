@@ -2,8 +2,8 @@
 
 import hashlib
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -36,6 +36,8 @@ _CUT_OFF = 5  # a generous count of the events that a step function can isolate,
 _MOST_REPEATED = 0.05  # of the events, for a method that looks for their nearest neighbours
 _STACKED_LOGITS = 52_000  # that are judged at once; this affects only speed
 
+Categories = Mapping[str, Sequence[str]]  # each one's levels, with the reference first
+
 
 @dataclass(frozen=True, eq=False)
 class RowPopulation:
@@ -46,6 +48,14 @@ class RowPopulation:
     tested: int  # the position among the terms of the one that θ refers to
     rows: Rows
     stated: StatedRows | None = None  # if not None, the rows only stand for these
+    categories: Categories = field(default_factory=dict)  # whose terms are called NAME[LEVEL]
+    origin: "RowPopulation | None" = None  # whose samples it shares, under a formula's terms
+
+    @property
+    def has_tested(self) -> bool:
+        """False if a formula has left out the tested term, so that another stands in its place."""
+        origin = self.origin or self
+        return self.terms[self.tested] == origin.terms[origin.tested]
 
     def at(self, n: int) -> "SizedRowPopulation":
         return SizedRowPopulation(self, n)
@@ -102,6 +112,8 @@ class RowPopulation:
 
         The rounding keeps a last digit from changing the samples.
         """
+        if self.origin:
+            return self.origin.name
         effects = self.coefficients * np.append(1, self.location_and_scale[1])
         return repr((self.terms, [f"{effect:z.5f}" for effect in effects]))
 
@@ -131,6 +143,10 @@ class SizedRowPopulation:
         return self.source.tested
 
     @property
+    def drawn_terms(self) -> int:
+        return len((self.source.origin or self.source).terms)
+
+    @property
     def scales(self) -> Floats:
         return self.source.location_and_scale[1]
 
@@ -155,7 +171,8 @@ class SizedRowPopulation:
         return CountSampler(rows, self.n, self.scales, COMPACT + finer)
 
     def row_sampler(self) -> Sampler:
-        return RowSampler(self.source.stated or self.source.rows, self.n, self.scales)
+        source = self.source.stated or self.source.rows
+        return RowSampler(source, self.n, self.scales, self.drawn_terms)
 
     def why_unfit_for(self, needs: Needs) -> str | None:
         if needs is Needs.NEIGHBOURS and (share := self.repeated_events()) > _MOST_REPEATED:

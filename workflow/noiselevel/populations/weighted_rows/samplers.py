@@ -1,6 +1,8 @@
 """Draw samples of weighted rows: compactly, as counts at shared rows, or one row at a time."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Protocol
 
 import numpy as np
 
@@ -48,18 +50,36 @@ def _multinomial(rng: np.random.Generator, sizes: Index, shares: Floats) -> Floa
     return counts
 
 
-@dataclass(frozen=True, eq=False)
-class StatedRows:
-    """A source of new random rows, with predictors from a copula and a logistic true model."""
+class Source(Protocol):
+    def draw(self, rng: np.random.Generator, size: int) -> tuple[Floats, Floats]:
+        """The design of some independent rows, and their log odds."""
+
+
+@dataclass(eq=False)
+class WithEffects:
+    """A copula whose rows have the log odds of some formula terms."""
 
     copula: Copula
-    coefficients: Floats
-    replicas: tuple[Rows, ...]  # small, independent sets of weighted rows, which show their error
+    effects: dict[str, float]  # the odds ratio of each term
+    added: Callable[[Floats], Floats] = field(init=False)  # see population_entries/formulas.py
 
     def draw(self, rng: np.random.Generator, size: int) -> tuple[Floats, Floats]:
-        """A design and its true log odds."""
-        design = self.copula.design(rng.standard_normal((len(self.copula.marginals), size)))
-        return design, self.coefficients @ design
+        design = self.copula.draw(rng, size)[0]
+        return design, self.added(design)
+
+
+@dataclass(frozen=True, eq=False)
+class StatedRows:
+    """New random rows. Their true log odds are a line plus a multiple of the source's."""
+
+    source: Source
+    coefficients: Floats
+    replicas: tuple[Rows, ...]  # small, independent sets of weighted rows, which show their error
+    factor: float = 1.0
+
+    def draw(self, rng: np.random.Generator, size: int) -> tuple[Floats, Floats]:
+        design, logit = self.source.draw(rng, size)
+        return design, self.coefficients @ design + self.factor * logit
 
     def shifted(self, shift: float) -> "StatedRows":
         coefficients = np.append(self.coefficients[0] + shift, self.coefficients[1:])
@@ -72,9 +92,9 @@ class RowSampler:
 
     kind = REAL
 
-    def __init__(self, source: StatedRows | Rows, n: int, scales: Floats) -> None:
+    def __init__(self, source: Source, n: int, scales: Floats, drawn_terms: int) -> None:
         self._source, self._n, self._scales = source, n, np.append(1, scales)[:, None]
-        self.chunk = samples_at_a_time(n * len(self._scales))
+        self.chunk = samples_at_a_time(n * (1 + drawn_terms))
 
     def draw(self, rng: np.random.Generator, count: int) -> Points:
         design, logit = self._source.draw(rng, count * self._n)

@@ -1,5 +1,7 @@
 """Save a population for the jobs that sample it, as plain arrays that any NumPy can read."""
 
+import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +10,7 @@ import numpy as np
 from noiselevel.populations.weighted_rows.copula import Copula, Marginal
 from noiselevel.populations.weighted_rows.population import RowPopulation
 from noiselevel.populations.weighted_rows.rows import Rows
-from noiselevel.populations.weighted_rows.samplers import StatedRows
+from noiselevel.populations.weighted_rows.samplers import Source, StatedRows, WithEffects
 
 _PARTS = ("design", "share", "logit")
 _REDUCTIONS = ("coarse", "fine")  # saved as well, so that no job has to find them again
@@ -19,19 +21,16 @@ def save(population: RowPopulation, file: Path) -> None:
         "terms": population.terms,
         "coefficients": population.coefficients,
         "tested": population.tested,
+        "categories": json.dumps(population.categories),
     }
     for name in ("rows", *_REDUCTIONS):
         rows = getattr(population, name)
         if name == "rows" or rows is not population.rows:
             arrays |= {f"{name}_{part}": getattr(rows, part) for part in _PARTS}
-    if population.stated:
+    if stated := population.stated:
         for part in _PARTS:
-            arrays[f"replicas_{part}"] = [
-                getattr(rows, part) for rows in population.stated.replicas
-            ]
-        marginals, arrays["root"] = population.stated.copula
-        for number, own in enumerate(marginals):
-            arrays |= {f"{field}{number}": value for field, value in own._asdict().items()}
+            arrays[f"replicas_{part}"] = [getattr(rows, part) for rows in stated.replicas]
+        arrays |= {"line": stated.coefficients, "factor": stated.factor, **_arrays(stated.source)}
     with file.open("wb") as stream:
         np.savez(stream, **arrays)
 
@@ -42,16 +41,34 @@ def load(file: Path) -> RowPopulation:
         def rows(name: str) -> Rows:
             return Rows(*(saved[f"{name}_{part}"] for part in _PARTS))
 
-        coefficients, stated = saved["coefficients"], None
-        if "root" in saved:
-            marginals = [
-                Marginal(*(saved[f"{field}{number}"][()] for field in Marginal._fields))
-                for number in range(len(saved["root"]))
-            ]
+        stated = None
+        if "line" in saved:
             replicas = tuple(map(Rows, *(saved[f"replicas_{part}"] for part in _PARTS)))
-            stated = StatedRows(Copula(marginals, saved["root"]), coefficients, replicas)
+            stated = StatedRows(_source(saved), saved["line"], replicas, float(saved["factor"]))
         terms, tested = tuple(saved["terms"].tolist()), int(saved["tested"])
-        population = RowPopulation(terms, coefficients, tested, rows("rows"), stated)
+        categories = json.loads(str(saved["categories"]))
+        population = RowPopulation(
+            terms, saved["coefficients"], tested, rows("rows"), stated, categories
+        )
         for name in _REDUCTIONS:  # these fill its cached properties
             vars(population)[name] = rows(name) if f"{name}_share" in saved else population.rows
     return population
+
+
+def _arrays(source: Source) -> dict[str, Any]:
+    if isinstance(source, WithEffects):
+        return {"effects": json.dumps(source.effects), **_arrays(source.copula)}
+    assert isinstance(source, Copula)
+    arrays = {"root": source.root}
+    for number, own in enumerate(source.marginals):
+        arrays |= {f"{field}{number}": value for field, value in own._asdict().items()}
+    return arrays
+
+
+def _source(saved: Mapping[str, Any]) -> Source:
+    marginals = [
+        Marginal(*(saved[f"{field}{number}"][()] for field in Marginal._fields))
+        for number in range(len(saved["root"]))
+    ]
+    copula = Copula(marginals, saved["root"])
+    return WithEffects(copula, json.loads(str(saved["effects"]))) if "effects" in saved else copula
