@@ -100,6 +100,20 @@ def rescale(X: Floats, y: Floats, weights: Floats) -> Standardised:
     return Standardised(Points(design, (weights * y)[None], (weights * (1 - y))[None]), to_units)
 
 
+def unit_variance(points: Points) -> Standardised:
+    """One data set with each term centred, and scaled to a weighted standard deviation of 1."""
+    share = (points.positives + points.negatives)[0]
+    share = share / share.sum()
+    design, to_units = points.design.copy(), np.eye(points.design.shape[1])
+    for j, values in enumerate(design[0, 1:], 1):
+        low, high = values.min(), values.max()
+        values -= (centre := min(max(values @ share, low), high))  # a constant becomes exactly 0
+        values /= (largest := high - low or 1)  # so that no square overflows
+        values /= (spread := np.sqrt(np.square(values) @ share) or 1)
+        to_units[[0, j], j] = np.array([-centre, 1]) / largest / spread
+    return Standardised(points._replace(design=design), to_units)
+
+
 def _medians(ordered: Floats, skipped: Index) -> Floats:
     """The median of each sorted row, without its first `skipped` values. It beats `np.median`."""
     each, ends = np.arange(len(ordered)), skipped + ordered.shape[1] - 1
