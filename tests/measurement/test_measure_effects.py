@@ -95,7 +95,7 @@ def test_levels_that_lie_in_one_group_do_not_make_noise_significant(sites):
 
 
 def test_every_method_gives_the_fit_that_it_gives_an_array():
-    random = ("undersampled", "oversampled", "smote")  # these depend on the rows' order
+    random = ("undersampled", "oversampled", "smote", "ridge_cv", "lasso_cv")  # by the rows' order
     names = [name for name in METHODS if name not in random]
     found = effects(estimators=names)
     assert list(found.coefficients["estimator"].unique()) == names

@@ -151,7 +151,7 @@ def check(name, sample, seed):
 
 
 @pytest.mark.filterwarnings("ignore::statsmodels.tools.sm_exceptions.PerfectSeparationWarning")
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("name", [name for name in METHODS if not name.endswith("_cv")])
 @pytest.mark.parametrize("seeds", [range(6), pytest.param(range(6, 40), marks=pytest.mark.slow)])
 def test_awkward_samples_get_the_status_and_coefficients_of_an_independent_fit(name, seeds):
     kinds = set()

@@ -16,9 +16,11 @@ from noiselevel.estimators.estimator import Cost, Estimator, Needs
 from noiselevel.estimators.firth import penalised_likelihood
 from noiselevel.estimators.firth.corrections import solve_flac, solve_flic
 from noiselevel.estimators.minimiser import MAXIMUM_LIKELIHOOD, Minimiser, local_minimiser
+from noiselevel.estimators.penalised_path import LASSO, RIDGE
 from noiselevel.estimators.resampling import Balanced, Oversampled, Smote, Undersampled
 from noiselevel.estimators.ridge import solve_ridge
 from noiselevel.estimators.squared_error.least_squares import LEAST_SQUARES
+from noiselevel.estimators.tuning import Tuned
 from noiselevel.estimators.user_file import load_function
 from noiselevel.estimators.user_function import UserFunction
 from noiselevel.numerics.losses import CROSS_ENTROPY, LOSSES, FocalLoss
@@ -166,6 +168,16 @@ def ridge(penalty: float = 1) -> Estimator:
     _require_positive("penalty", penalty)
     solve = partial(solve_ridge, penalty)
     return Minimiser("ridge", "ridge", solve, Cost(1, 1), needs_overlap=False, in_own_units=True)
+
+
+@method
+def ridge_cv() -> Estimator:
+    return Tuned("ridge_cv", "tuned ridge", RIDGE)
+
+
+@method
+def lasso_cv() -> Estimator:
+    return Tuned("lasso_cv", "tuned lasso", LASSO)
 
 
 @method
