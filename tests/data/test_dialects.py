@@ -6,6 +6,7 @@ import io
 import numpy as np
 import pytest
 
+from noiselevel.data.limits import TableError
 from noiselevel.data.reading.table_file import read_table
 
 NAMES = ["x", "Age, years", "dose (mg; oral)", "patient's site", "x|y", 'size 5"']
@@ -49,3 +50,44 @@ def test_written_cells_are_read_back(delimiter, decimal, tmp_path):
 
         frame = read_table(tmp_path / "t.csv", "y")
         assert [list(frame), *frame.to_numpy().tolist()] == rows
+
+
+CELLS = [["y", "home town", "dose"], ["0", "Nice, FR", "1,5"], ["1", 'a "b"', "NA"], ["1", "", "2"]]
+SPACED = {
+    "aligned": ' y   "home town"  dose \r\n 0   "Nice, FR"   1,5\r\n\r\n'
+    ' 1\t"a \\"b\\""  NA  \r\n 1   ""  2',
+    "under a note": "Here y is 1 for a sore throat, and else 0\n\n"
+    'y "home town" dose\n0 "Nice, FR" 1,5\n1 "a ""b""" NA\n1 "" 2\n',
+}
+
+
+@pytest.mark.parametrize("form", SPACED)
+def test_any_run_of_spaces_separates_cells(form, tmp_path):
+    (path := tmp_path / "t.dat").write_bytes(SPACED[form].encode())
+    frame = read_table(path, "y")
+    assert [list(frame), *frame.to_numpy().tolist()] == CELLS
+
+
+@pytest.mark.parametrize("delimiter", " \t")
+def test_row_names_have_no_heading_in_r(delimiter, tmp_path):
+    text = '"x" "y"\n"7" 1.5 0\n"8" 2.5 1\n"9" 2.5 1\n'.replace(" ", delimiter)
+    (path := tmp_path / "t.txt").write_text(text)
+    columns = {"": ["7", "8", "9"], "x": ["1.5", "2.5", "2.5"], "y": ["0", "1", "1"]}
+    assert read_table(path, "y").to_dict("list") == columns
+    path.write_text(text.replace("9", "8"))  # row names never repeat, so a heading is lacking
+    with pytest.raises(TableError, match="Expected 2 columns, got 3"):
+        read_table(path, "y")
+
+
+def test_a_blank_among_spaces_shifts_no_cell(tmp_path):
+    (path := tmp_path / "t.txt").write_text("y x z\n0 1 2\n1   3\n1 4 5\n")
+    with pytest.raises(TableError, match=r"row 2 .* Expected 3 columns, got 2"):
+        read_table(path, "y")
+    with pytest.raises(TableError, match="no column 'w'; the columns are 'y', 'x', 'z'"):
+        read_table(path, "w")
+
+
+def test_a_word_of_a_longer_name_is_no_column(tmp_path):
+    (path := tmp_path / "t.csv").write_text("age,vital status\n50,dead\n60,alive\n")
+    with pytest.raises(TableError, match="the columns are 'age', 'vital status'"):
+        read_table(path, "status")

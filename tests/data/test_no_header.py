@@ -66,10 +66,9 @@ def test_every_interface_has_the_option(tmp_path):
 def test_the_advice_suits_a_file_with_notes_above_it(tmp_path):
     path, notes = tmp_path / "t.dat", "Data on a, b and the outcome, from a trial\n\n"
     path.write_text(notes + FRAME.to_csv(sep=" ", index=False))
-    with pytest.raises(TableError, match=r"separate the cells by commas.* not by spaces$"):
-        read_table(path, "V3")
-    path.write_text(path.read_text().replace(" ", ","))
     np.testing.assert_array_equal(read_table(path, "V3").astype(float), FRAME)
+    path.write_text(FRAME.to_csv(sep=" ", index=False, header=False))
+    np.testing.assert_array_equal(read_table(path, "V3", no_header=True).astype(float), FRAME)
     path.write_text(notes + FRAME.to_csv(**BARE))
     with pytest.raises(TableError, match=r"`no_header` option.* remove any lines above the data"):
         read_table(path, "V3")

@@ -2,7 +2,8 @@
 
 import csv
 import re
-from io import BytesIO, TextIOWrapper
+from collections.abc import Iterable
+from io import BytesIO, StringIO, TextIOWrapper
 from itertools import islice, product
 from statistics import mode
 from typing import IO, Any
@@ -32,36 +33,59 @@ def read_delimited(source: IO[bytes], outcome: str, no_header: bool) -> pd.DataF
     if no_header:
         header = _header_for(lines)
         data, lines = header.encode() + data, [header, *lines]
-    # The delimiter that sets the outcome's name apart is the right one. A sniffer goes by the rows,
-    # where decimal commas, lists and free text can mislead it.
-    candidates = list(product(range(min(len(lines), ROWS_TO_HEADER)), _DELIMITERS))
-    rows = [next(csv.reader(lines[start:], delimiter=mark)) for start, mark in candidates]
-    if (found := find_header(rows, outcome)) is None:
-        raise header_not_found(rows, outcome, is_split=_header_for(lines) != "V1\n")
-    start, delimiter = candidates[found]
-
-    reader = csv.reader(lines[start:], delimiter=delimiter)
+    start, delimiter = _find_delimiter(lines, outcome)
+    reader = _cells(lines[start:], delimiter)
     names = [name.replace("\r\n", "\n") for name in next(reader)]
     above = "".join(lines[: start + reader.line_num]).encode()
     # The header or the rows may end in delimiters that the other lacks.
     named = max(place + 1 for place, name in enumerate(names) if name.strip())
-    width = max(named, mode([len(row) for row in reader if "".join(row).strip()] or [0]))
+    width = max(named, _usual_width(reader))
     frame = _rows(pa.py_buffer(data)[len(above) :], delimiter, width)
     for place in range(len(names), width):
         if len(extra := frame[place][frame[place].str.strip() != ""]):
-            raise _ragged(extra.index[0], delimiter.join(frame.loc[extra.index[0]]), named, width)
+            if not (delimiter.isspace() and width == named + 1 and frame[0].is_unique):
+                row = extra.index[0]
+                raise _ragged(row, delimiter.join(frame.loc[row]), named, width)
+            names.insert(0, "")  # R's write.table gives its row names no heading
     frame = frame.iloc[:, : len(names)].set_axis(names[:width], axis="columns")
     _refuse_open_quotes(frame, delimiter, width, min(places_of(outcome, names), default=0))
     frame.attrs["delimiter"] = delimiter
     return frame
 
 
+def _find_delimiter(lines: list[str], outcome: str) -> tuple[int, str]:
+    """The header's line, and the delimiter that sets the outcome's name apart in it.
+
+    A sniffer goes by the rows, where decimal commas, lists and free text can mislead it.
+    """
+    starts, spaced = range(min(len(lines), ROWS_TO_HEADER)), _usual_width(_cells(lines, " "))
+    rows: dict[tuple[int, str], list[str]] = {}
+    # Titles have spaces too, so those come last, and only in a line that suits most rows.
+    for marks in (_DELIMITERS, " "):
+        for start, mark in product(starts, marks):
+            row = next(_cells(lines[start:], mark))
+            if mark != " " or spaced - len(row) in (0, 1):
+                rows[start, mark] = row
+        if (found := find_header([*rows.values()], outcome)) is not None:
+            return [*rows][found]
+    raise header_not_found([*rows.values()], outcome)
+
+
+def _cells(lines: Iterable[str], delimiter: str) -> Any:
+    if delimiter != " ":
+        return csv.reader(lines, delimiter=delimiter)
+    # As in R, any run of white space is one delimiter, and a backslash escapes a quote.
+    trimmed = (line.strip().replace("\t", " ") + "\n" for line in lines)
+    return csv.reader(trimmed, delimiter=" ", skipinitialspace=True, escapechar="\\")
+
+
+def _usual_width(rows: Iterable[list[str]]) -> int:
+    return mode([len(row) for row in rows if "".join(row).strip()] or [1])
+
+
 def _header_for(lines: list[str]) -> str:
-    """A line of names. A comma is the last choice of delimiter, since it may mark decimals."""
-    widths = {
-        mark: mode([len(row) for row in csv.reader(lines, delimiter=mark) if any(row)] or [1])
-        for mark in "\t;|,"
-    }
+    """A line of names. A comma is a late choice of delimiter, since it may mark decimals."""
+    widths = {mark: _usual_width(_cells(lines, mark)) for mark in "\t;|, "}
     delimiter = next((mark for mark, width in widths.items() if width > 1), ",")
     return delimiter.join(made_up_names(widths[delimiter])) + "\n"
 
@@ -85,6 +109,10 @@ def _as_utf8(data: bytes) -> bytes:
 
 
 def _rows(data: pa.Buffer, delimiter: str, width: int) -> pd.DataFrame:
+    if delimiter == " ":  # Arrow takes each space for a delimiter
+        text = StringIO()
+        csv.writer(text).writerows(_cells(TextIOWrapper(BytesIO(data), "utf-8"), " "))
+        data, delimiter = pa.py_buffer(text.getvalue().encode()), ","
     ragged = []
 
     def skip_if_blank(row: Any) -> str:
@@ -124,7 +152,7 @@ def _refuse_open_quotes(frame: pd.DataFrame, delimiter: str, width: int, outcome
     labels = set(frame.iloc[:, outcome].unique())
     for name, column in frame.items():
         for row, cell in column[column.str.contains("[\r\n]")].items():
-            for fields in csv.reader(cell.splitlines()[1:3], delimiter=delimiter):
+            for fields in _cells(cell.splitlines()[1:3], delimiter):
                 if len(fields) == width and fields[outcome] in labels:
                     raise TableError(
                         f"column {name!r} opens a quote in row {row} that takes in the rows "

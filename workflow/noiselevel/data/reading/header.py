@@ -80,17 +80,14 @@ def _how_to_name() -> str:
     )
 
 
-def header_not_found(
-    rows: Sequence[Sequence[str]], outcome: str, is_split: bool = True
-) -> TableError:
-    """`is_split` says whether most lines of a text file have a delimiter."""
+def header_not_found(rows: Sequence[Sequence[str]], outcome: str) -> TableError:
     if not any(map(_filled, rows)):
         return TableError("the file is empty")
     names = max(rows, key=_filled)
-    if len(names) == 1 or not is_split:
+    if len(names) == 1:
         return TableError(
             f"there is no column {outcome!r}, and most rows have only one cell. In a text file, "
-            "separate the cells by commas, semicolons, tabs or bars, and not by spaces"
+            "separate the cells by commas, semicolons, tabs, bars or spaces"
         )
     advice = "" if names[0] == "V1" else f". {_how_to_name()}"
     return TableError(
