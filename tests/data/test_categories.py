@@ -70,13 +70,19 @@ def tickets(form, lettered, rows=200):
     return [form.format(n) if i < lettered else str(n) for i, n in enumerate(serial)]
 
 
-@pytest.mark.parametrize("form", ["PC {}", "A/5 {}", "c{}", "{}B"])
+@pytest.mark.parametrize("form", ["PC {}", "A/5 {}", "c{}", "{}B", "{}-6314"])
 @pytest.mark.parametrize("lettered", [2, 50, 150])
 def test_mostly_distinct_codes_are_left_out_with_no_advice_to_keep_them(form, lettered):
     frame = table(x=[1.5, 2.5]).assign(ticket=tickets(form, lettered))
     chosen, (found,) = select_columns(frame, Options("y"))
     assert [column.name for column in chosen.columns] == ["x"]
     assert sentence(found) == "Left out as a row number or identifier: 'ticket'."
+
+
+def test_recurring_zip_codes_with_some_long_ones_are_a_category():
+    codes = [*(str(94000 + i) for i in range(40))] * 5 + [f"94{i:03}-1855" for i in range(13)]
+    assert read(codes).tolist() == codes
+    assert len(levels(read(codes))) == 53
 
 
 def test_the_identifiers_that_are_offered_can_be_kept():

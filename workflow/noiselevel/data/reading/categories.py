@@ -18,7 +18,7 @@ _MEASURE = (
     "(?:[^0-9 ]{0,8}|[a-z][^0-9]{0,7})"  # 120 mm Hg, but not the address 12 Main St
     "|[0-9]{4}-[0-9]{2}-[0-9]{2}.*"
 )
-_CODE, _SUFFIXED = ".*[A-Za-z].*[0-9].*", "[0-9]{4,}[-/]?[A-Z]+"  # such as PC 17599, and 10442B
+_SUFFIXED = "[0-9]{4,}[-/]?[A-Z]+"  # a code such as 10442B, which would pass for a measure
 
 
 class StrayValue(TableError):
@@ -51,14 +51,14 @@ def refuse_stray_values(text: Column, few_are_labels: bool) -> None:
     """Refuse a column that could not be parsed, if most of it looks like numbers or dates.
 
     With `few_are_labels`, a few recurring values such as 0, 1, 2 and 3+ pass as a category. So
-    do codes of which only some have letters, as tickets and diagnoses do.
+    do codes of which only some are numbers, as tickets, diagnoses and ZIP codes are.
     """
     counts = text.value_counts()
     labels = counts.index.to_series()
     dated = labels.str.fullmatch(DATE) & labels.str.contains("[0-9]{4}")
     measured = dated | labels.str.fullmatch(_MEASURE)
     rows = counts[measured].sum()
-    coded = (labels.str.fullmatch(_CODE) & ~measured) | labels.str.fullmatch(_SUFFIXED)
+    coded = (labels.str.contains("[0-9]") & ~measured) | labels.str.fullmatch(_SUFFIXED)
     is_distinct = are_mostly_distinct(text)
     # Notes such as "about 12" look like codes, so it takes many unless the numbers do too.
     is_serial = is_distinct and labels[measured & ~coded].str.isdecimal().all()
