@@ -54,12 +54,12 @@ def test_strong_honest_predictors_are_no_leak():
 
 def test_terms_come_in_the_order_of_their_evidence():
     frame = simulated(slopes=(0.6, -1.2)).assign(site="north")
-    frame.loc[frame["y"].idxmax(), "site"] = "south"
+    frame.loc[[frame["y"].idxmax(), frame["y"].idxmin()], "site"] = "south"
     result = measure(frame[["site", "a", "b", "y"]], "y")
     firth = of(result, "firth").drop("(intercept)")
     assert firth["estimate"].abs().idxmax() == "site[south]"
-    lines = re.findall(r"^  (a|b|site\S+) .*?(1 of 1)?$", result.summary, re.MULTILINE)
-    assert lines == [("b", ""), ("a", ""), ("site[south]", "1 of 1")]
+    lines = re.findall(r"^  (a|b|site\S+) .*?(1 of 2)?$", result.summary, re.MULTILINE)
+    assert lines == [("b", ""), ("a", ""), ("site[south]", "1 of 2")]
 
 
 @pytest.mark.parametrize("options", [{}, {"counts": "n"}, {"weights": "n"}])

@@ -456,6 +456,21 @@ def test_the_strongest_of_many_terms_are_shown():
     assert ("†" in effects.get_xlabel()) == any("†" in label for label in labels)
 
 
+@pytest.mark.parametrize("alone", [False, True])
+def test_a_level_of_one_row_gets_no_odds_ratio(alone):
+    frame = noise(300, 1, 30).assign(site="a")
+    frame.loc[frame["y"].idxmax(), "site"] = "b"
+    result = measure(frame, "y", predictors=["site"] if alone else None)
+    assert "There are too few rows for an odds ratio in 'site[b]'." in words(result)
+    assert not re.search(r"^ +site\[b\]", result.summary, re.MULTILINE)
+    assert result.coefficients.query("term == 'site[b]'")["estimate"].iloc[0] > 2  # Firth's
+    with Style().applied():
+        labels = [
+            text.get_text() for ax in figure.page(result).axes for text in ax.get_yticklabels()
+        ]
+    assert not any("site" in label for label in labels)
+
+
 def test_many_notes_leave_the_summary_on_one_screen():
     frame = noise(1500, 14, 150).assign(id=range(1500), k=1, site=["n1", "N1", "s1"] * 500)
     frame["x13"] += frame["y"]

@@ -14,6 +14,7 @@ from scipy.special import chdtrc, fdtrc, stdtr
 
 from noiselevel.data.cases import Cases
 from noiselevel.data.design import Design
+from noiselevel.data.preparation.rare_levels import FEWEST_IN_POPULATION
 from noiselevel.data.terms import Term
 from noiselevel.estimators.firth.penalised_likelihood import pseudo_observations
 from noiselevel.estimators.profile_likelihood import Inference, ProfileLikelihood
@@ -206,11 +207,19 @@ def evidence(table: pd.DataFrame) -> "pd.Series[float]":
     return table["p_value"].clip(lower=joint)
 
 
+def are_too_few(table: pd.DataFrame) -> Mask:
+    """Mark the levels of a few rows with one outcome, whose estimates a penalty alone decides."""
+    rows, events = (table[name].to_numpy(float, na_value=np.nan) for name in ("rows", "events"))
+    return (rows < FEWEST_IN_POPULATION) & (events % rows == 0)
+
+
 def strongest(table: pd.DataFrame, terms: Sequence[Term], most: int) -> list[int]:
     """The positions of one estimator's `most` slopes with the most evidence, in that order.
 
-    Without p-values, they are the largest. A curve's basis has no slope to be read.
+    Without p-values, they are the largest. A curve's basis has no slope to be read, and nor has a
+    level with too few rows.
     """
     size = table["estimate"].abs()  # p-values that underflow are ordered by Wald's statistic
     order = np.lexsort((-size, -size / table["se"], table["p_value"], evidence(table)))
-    return [int(j) for j in order if j and not terms[j].is_basis][:most]
+    few = are_too_few(table)
+    return [int(j) for j in order if j and not (terms[j].is_basis or few[j])][:most]

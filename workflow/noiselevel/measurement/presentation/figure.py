@@ -170,7 +170,7 @@ def _coefficients(
     """Draw every estimator's fit of these terms. Returns the entries for the legend."""
     table, spreads = result.coefficients, result.spreads
     if not shown:
-        ax.text(0.5, 0.5, "every term is part of a curve, so no effect is drawn", ha="center")
+        ax.text(0.5, 0.5, "every term is part of a curve or has too few rows", ha="center")
         ax.set_axis_off()
         return []
     ax.axvline(0, **REFERENCE)

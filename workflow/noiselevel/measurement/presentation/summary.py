@@ -16,7 +16,7 @@ from noiselevel.data.notices import Notice, sentence
 from noiselevel.data.table import Table
 from noiselevel.data.terms import short_term_names
 from noiselevel.measurement.inference.assessment import LEVEL, SMALL_GAIN, Assessment
-from noiselevel.measurement.inference.coefficients import evidence, strongest
+from noiselevel.measurement.inference.coefficients import are_too_few, evidence, strongest
 from noiselevel.measurement.inference.cross_validation import why_no_folds
 from noiselevel.measurement.inference.effects import Effects
 from noiselevel.measurement.inference.giveaways import has_leak
@@ -214,8 +214,11 @@ def _effects(design: Design, table: pd.DataFrame, most: int) -> list[str]:
     lines.sort(key=lambda line: np.nan_to_num(line[0], nan=2))
     cells = [[name, odds, p_cell(p), counts] for _, p, name, odds, counts in lines]
     heading = ["", "odds ratio (95% interval)", "p-value", "events" * any(c[3] for c in cells)]
-    if (slopes := len(design.terms) - 1) > (count := len(shown) + curves["terms"].sum()):
-        after.append(f"Of the {slopes} terms, these {count} have the most evidence.")
+    if few := table["term"][are_too_few(table)].tolist():
+        after.append(f"There are too few rows for an odds ratio in {quoted_list(few, 2)}.")
+    if (slopes := len(design.terms) - 1 - len(few)) > (count := len(shown) + curves["terms"].sum()):
+        which = "other " if few else ""
+        after.append(f"Of the {which}{slopes} terms, these {count} have the most evidence.")
     if len(curves):
         after.append("A curve has no single odds ratio, and its p-value tests all its terms.")
     by_variable = dict(pair for j in shown for pair in design.terms[j].references)
@@ -226,7 +229,7 @@ def _effects(design: Design, table: pd.DataFrame, most: int) -> list[str]:
     after.append(_joint_tests(table.iloc[shown]))
     if design.cases.group is not None and design.cases.units(design.cases.rarer) < _FEW_GROUPS:
         after.append("With so few groups in the rarer class, the intervals may be too short.")
-    return [aligned([heading, *cells]), prose(*after)]
+    return [aligned([heading, *cells]) if cells else "", prose(*after)]
 
 
 def _curves(design: Design, table: pd.DataFrame) -> pd.DataFrame:
