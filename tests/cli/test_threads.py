@@ -1,4 +1,4 @@
-"""Snakemake keeps to one BLAS thread, since each reserves memory. The work keeps all of its own."""
+"""The commands keep to one BLAS thread, since each reserves memory. A step has its rule's."""
 
 import os
 import sys
@@ -69,7 +69,7 @@ def test_snakemake_has_one_thread_in_a_submitted_job(tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-def test_measure_keeps_its_threads(noiselevel):
+def test_measure_has_one_thread(noiselevel):
     arguments = [
         ROOT / "tests/reference/small_table.csv",
         "--outcome",
@@ -77,7 +77,7 @@ def test_measure_keeps_its_threads(noiselevel):
         "--predictors",
         "x1",
     ]
-    assert "threads: {2}" in call([*noiselevel, "measure", *arguments])
+    assert "threads: {1}" in call([*noiselevel, "measure", *arguments])
 
 
 def test_size_has_one_thread(noiselevel):

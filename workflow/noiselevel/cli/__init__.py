@@ -1,6 +1,7 @@
 """The `noiselevel` command. Its modules put off slow imports, so that --help is quick."""
 
 import argparse
+import os
 import sys
 
 from noiselevel import __version__
@@ -24,6 +25,9 @@ def main() -> None:
     if options.extra and options.command != "run":
         parser.error(f"unrecognized arguments: {' '.join(options.extra)}")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # The matrices are small, so further threads gain little, while each takes memory and CPU time.
+    # This must come before NumPy is imported. Snakemake sets these afresh for each step.
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
     try:
         options.act(options)
     except (Refusal, OSError) as error:

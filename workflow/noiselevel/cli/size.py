@@ -1,7 +1,6 @@
 """`noiselevel size`: its options, which are the arguments of `sample_size`."""
 
 import argparse
-import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -115,8 +114,6 @@ def _count(words: list[str]) -> int:
 
 @dashed_options()
 def _size(options: argparse.Namespace) -> None:
-    # The matrices are small, so further threads gain little, and on a busy machine they cost much.
-    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
     from noiselevel.api.sample_size import sample_size
 
     arguments = {name: value for name, value in vars(options).items() if name not in _NOT_ARGUMENTS}

@@ -91,9 +91,6 @@ def _init(options: argparse.Namespace) -> None:
 
 
 def _run(options: argparse.Namespace) -> None:
-    # A BLAS reserves memory for a thread on every CPU as NumPy is imported, both here and in
-    # Snakemake, and neither needs them. Snakemake sets these afresh for each step.
-    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
     from noiselevel.pipeline.settings.schema import load
 
     directory = options.directory
