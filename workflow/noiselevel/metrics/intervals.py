@@ -46,10 +46,14 @@ def median_interval(values: Floats) -> Estimate:
     return Estimate(*quantiles(values, [0.5, 0.5 - half, 0.5 + half]))
 
 
-def median_with_worst(values: Floats, ideal: float) -> Estimate:
-    """The median and its interval, with each missing value ranked as the worst.
+def with_worst(values: Floats, ideal: float) -> Floats:
+    """The values, with each missing one made infinite so that it ranks as the worst.
 
     That is at whichever end takes the median further from the ideal.
     """
     ends = (np.where(np.isnan(values), end, values) for end in (-math.inf, math.inf))
-    return max(map(median_interval, ends), key=lambda median: abs(median.value - ideal))
+    return max(ends, key=lambda ranked: abs(quantiles(ranked, [0.5])[0] - ideal))
+
+
+def median_with_worst(values: Floats, ideal: float) -> Estimate:
+    return median_interval(with_worst(values, ideal))

@@ -15,7 +15,11 @@ ANALYSES = {
 }
 
 # A study of `populations` runs none of those analyses, and makes these instead.
-POPULATION_TABLES = ("population", "performance", "terms", "thresholds", "decision_curves")
+POPULATION_TABLES = (
+    *("population", "performance", "percentiles"),
+    *("terms", "thresholds", "decision_curves"),
+)
+PERCENTILES = {f"p{percent}": percent / 100 for percent in (5, 25, 50, 75, 95)}  # by column
 POPULATION_KEY = ["population", "prevalence", "auc_at_truth"]  # their leading columns
 POPULATION_PAPER_FILES = ("performance.tex", "figures.tex")
 

@@ -20,6 +20,7 @@ from noiselevel.populations.one_predictor.population import OnePredictor
 from noiselevel.populations.weighted_rows.population import SizedRowPopulation
 from noiselevel.simulation.replicates import LINES, Columns, by_term
 from noiselevel.study.decision_table import DecisionTable, curve_thresholds
+from noiselevel.study.percentiles import percentiles
 from noiselevel.study.performance import performance, population_performance
 from noiselevel.study.scenario import Row
 from noiselevel.study.term_table import TermTable
@@ -43,7 +44,8 @@ def run(
     batches = _holders(path for path in inputs if path.name == "fits.npz")
     # Nothing is known of the limit of a user's own estimator, so it need not be loaded.
     limits = {e["name"]: None if "file" in e else build_estimator(e).loss for e in estimators}
-    tables, writer = defaultdict(list), None
+    tables: dict[str, list[Row]] = defaultdict(list)
+    writer = None
     with ExitStack() as stack:
         for columns, population in sized_populations(inputs, **which):
             for name, loss in limits.items():
@@ -69,6 +71,7 @@ def run(
                     row = performance(population.model, loss, whole)
                 else:
                     row = population_performance(population, loss, whole, first[LINES])
+                    tables["percentiles.csv"] += [key | p for p in percentiles(population, whole)]
                 kind = {"sample_kind": str(whole["sample_kind"][0])}
                 tables["performance.csv"].append(key | row | kind)
                 for file, table in further.items():

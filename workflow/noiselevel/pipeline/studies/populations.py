@@ -42,10 +42,7 @@ class _Fit(NamedTuple):
 class PopulationStudy(Study):
     """Its needs lie above what was measured on eleven stated terms and on a million-row pilot."""
 
-    summaries = (
-        *("performance.csv", "replicates.parquet"),
-        *("terms.csv", "thresholds.csv", "decision_curves.csv"),
-    )
+    summaries = (*(f"{table}.csv" for table in POPULATION_TABLES[1:]), "replicates.parquet")
     tables, figures, paper_files = POPULATION_TABLES, POPULATION_FIGURES, POPULATION_PAPER_FILES
     report_page = "populations.rst"
 
