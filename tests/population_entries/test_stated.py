@@ -112,7 +112,7 @@ def one(**keys):
         ({"correlation": [[1, 0], [0]]}, "square matrix"),
         ({"correlation": [[1, 0], [0, 1]]}, "each of 1 predictors"),
         ({"colour": "red"}, "no such key"),
-        ({"outcome": "y"}, "A table needs its `file`"),
+        ({"outcome": "y"}, "A table or a generator needs its `file`"),
         ({"file": "absent.yaml"}, "absent.yaml cannot be read"),
         ({"test": "x", **one(shares=SHARES)}, "one of these: 'x[former]', 'x[current]'"),
         (one(odds=2), "'odds' is no key of a predictor"),

@@ -7,7 +7,7 @@ from pathlib import Path
 from noiselevel.errors import Refusal
 from noiselevel.parsing.numbers import strictly_between
 from noiselevel.parsing.option_names import option
-from noiselevel.population_entries.building import assume, read_argument
+from noiselevel.population_entries.building import as_keys, assume, read_argument
 from noiselevel.report.wording import quoted_list
 from noiselevel.sizing.aims import Aim, Power, StandardError, metrics_for
 from noiselevel.sizing.assumed_rows import AssumedRows
@@ -24,13 +24,12 @@ def read_rows(
 
     `keys` are the entry's keys that were given as arguments, and prevail over its own.
     """
-    own = population if isinstance(population, Mapping) else {"file": population}
     if isinstance(keys.get("predictors"), int):
         raise Refusal(
             f"{option('predictors')} is a number only without a population. A stated one lists its "
             f"own predictors, and for a table {option('predictors')} lists its columns"
         )
-    entry, frame = read_argument({**own, **keys})
+    entry, frame = read_argument({**as_keys(population), **keys})
     if "predictors" in keys and not entry.is_table:
         raise Refusal(
             f"a stated population lists its own predictors, so leave {option('predictors')} out"

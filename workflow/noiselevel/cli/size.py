@@ -30,7 +30,7 @@ def add_commands(add: Callable[..., argparse.ArgumentParser]) -> None:
         "population",
         nargs="?",
         metavar="FILE",
-        help="stated predictors (.yaml), or a table with --outcome or --risk",
+        help="stated predictors (.yaml), a generator (.py), or a table with --outcome or --risk",
     )
     option("--prevalence", type=float, metavar="P", help="the rate of events")
     option("--auc", type=float, help="the true model's AUC")
@@ -55,6 +55,10 @@ def add_commands(add: Callable[..., argparse.ArgumentParser]) -> None:
         metavar="NAME",
         help="the distribution of X: normal (default), t5, binary:0.1, gamma:a=2 and so on",
     )
+
+    option = size.add_argument_group("a generator").add_argument
+    option("--function", metavar="NAME", help="the function in FILE; default: draw")
+    option("--parameters", metavar="YAML", help="its further arguments, as in '{share: 0.02}'")
 
     option = size.add_argument_group("a table, which is read as by measure").add_argument
     option("--outcome", metavar="COL", help="a pilot's column of events")
@@ -119,6 +123,11 @@ def _size(options: argparse.Namespace) -> None:
     arguments = {name: value for name, value in vars(options).items() if name not in _NOT_ARGUMENTS}
     if "predictors" in arguments and "population" not in arguments:
         arguments["predictors"] = _count(arguments["predictors"])
+    if keys := {key: arguments.pop(key) for key in ("function", "parameters") if key in arguments}:
+        from noiselevel.parsing.yaml_files import parse
+
+        entry = {key: parse(text, f"--{key}") for key, text in keys.items()}
+        arguments["population"] = entry | {"file": arguments.get("population")}
     print(sample_size(**arguments).summary, end="")
     if "out" in arguments:
         print(f"\nThe tables and the figure are in {options.out}")

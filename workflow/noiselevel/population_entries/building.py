@@ -1,4 +1,4 @@
-"""Read an entry: a stated population's predictors, or else its table, as a pilot or as risks."""
+"""Read an entry: its stated predictors, its generator, or its table as a pilot or as risks."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,11 +12,21 @@ from noiselevel.errors import Refusal
 from noiselevel.numerics.arrays import Floats
 from noiselevel.parsing.pandas_objects import is_frame
 from noiselevel.population_entries.assumption import Assumption, tested_place
-from noiselevel.population_entries.entry import PopulationEntry, StatedPredictor, read_entry
+from noiselevel.population_entries.entry import (
+    PopulationEntry,
+    StatedPredictor,
+    check_count,
+    read_entry,
+)
 from noiselevel.population_entries.formulas import effects_on_logit
 from noiselevel.populations.distribution_text import read_distribution
-from noiselevel.populations.weighted_rows.construction import from_copula, from_effects
+from noiselevel.populations.weighted_rows.construction import (
+    from_copula,
+    from_effects,
+    from_generator,
+)
 from noiselevel.populations.weighted_rows.copula import Copula, Marginal, category, marginal
+from noiselevel.populations.weighted_rows.generator import Generator
 from noiselevel.populations.weighted_rows.population import RowPopulation
 from noiselevel.populations.weighted_rows.samplers import WithEffects
 from noiselevel.populations.weighted_rows.targets import Targets
@@ -32,12 +42,14 @@ def assume(
     frame: "pd.DataFrame | None" = None,
     needs_learned: bool = True,
 ) -> Assumption:
-    """Read a `populations` entry into an Assumption: stated predictors, a pilot or true risks.
+    """Read a `populations` entry into an Assumption of the entry's kind.
 
     The entry's `file` is relative to the folder, and a `frame` stands in for a table's file. A
     pilot is refused unless its verdict is `learned`, the entry has an `auc`, or `needs_learned` is
     false. Any other mistake also raises a Refusal with its cause.
     """
+    if entry.is_generator:
+        return read_generator(entry, folder)
     if not entry.is_table:
         return read_stated(entry.with_file(folder))
     # These bring in pandas, which a stated population does without.
@@ -52,12 +64,22 @@ def assume(
     return read_pilot(table, entry.test, needs_learned and entry.auc is None)
 
 
+def as_keys(given: object) -> Mapping[str, Any]:
+    """The keys of an entry for a `population` argument, which may be a file or a function alone."""
+    if isinstance(given, str | PathLike) or is_frame(given):
+        return {"file": given}
+    if callable(given):
+        return {"function": given}
+    if not isinstance(given, Mapping):
+        raise Refusal(
+            f"population is {given!r:.60}; it must be an entry, as a dict, or a path or a function"
+        )
+    return given
+
+
 def read_argument(given: object) -> "tuple[PopulationEntry, pd.DataFrame | None]":
     """The entry for a `population` argument, and the DataFrame if one is given as its `file`."""
-    keys = {"file": given} if isinstance(given, str | PathLike) or is_frame(given) else given
-    if not isinstance(keys, Mapping):
-        raise Refusal(f"population is {given!r:.60}; it must be an entry, as a dict, or a path")
-    keys, frame = {"name": "population", **keys}, None
+    keys, frame = {"name": "population", **as_keys(given)}, None
     if is_frame(file := keys.get("file")):
         keys["file"], frame = "DataFrame", file
     elif isinstance(file, PathLike):
@@ -110,6 +132,30 @@ def read_stated(entry: PopulationEntry) -> Stated:
     return Stated(terms, tested, (), entry, copula, slopes, categories=categories)
 
 
+@dataclass(frozen=True, eq=False)
+class Generated(Assumption):
+    source: Generator
+
+    @property
+    def origin(self) -> str:
+        return (
+            "from your function, with its risks as the truth and their best logistic fit as the "
+            "ideal model"
+        )
+
+    def _build(self, targets: Targets) -> RowPopulation:
+        return from_generator(self.source, self.tested, targets)
+
+
+def read_generator(entry: PopulationEntry, folder: Path) -> Generated:
+    parameters = {name: _only(name, values) for name, values in (entry.parameters or {}).items()}
+    source = Generator(entry.file and str(folder / entry.file), entry.function, parameters)
+    source.find_columns()
+    check_count(len(terms := source.terms))
+    categories = {name: levels for name, levels in source.columns.items() if levels[1:]}
+    return Generated(terms, tested_place(terms, entry.test), (), source, categories=categories)
+
+
 def _marginal(predictor: StatedPredictor) -> Marginal:
     if predictor.shares:
         return category(list(predictor.shares.values()))
@@ -122,7 +168,7 @@ def _marginal(predictor: StatedPredictor) -> Marginal:
     return found
 
 
-def _only(key: str, values: list[float] | None) -> float | None:
+def _only(key: str, values: list[Any] | None) -> Any:
     if values and values[1:]:
-        raise Refusal(f"{key} is {values}, which makes several populations; choose one")
+        raise Refusal(f"{key} is {values!s:.80}, which makes several populations; choose one")
     return values[0] if values else None

@@ -23,6 +23,7 @@ from noiselevel.errors import Refusal, SettingsError
 from noiselevel.limits import MAX_POPULATION_TERMS
 from noiselevel.parsing.fields import (
     AS_LIST,
+    AnyValue,
     Label,
     Name,
     Prevalence,
@@ -45,6 +46,7 @@ _STATED = (*_ANY_KIND, "correlation", "effects")
 _PILOTS_OWN = ("positive", "trials", "independent")
 _KEYS = {
     "stated population": _STATED,
+    "generator": ("function", "parameters", "prevalence", "auc", "test"),
     "pilot table": ("outcome", *_ANY_KIND, *OF_POPULATIONS),
     "table of risks": (
         "risk",
@@ -158,15 +160,15 @@ def read_predictors(value: Any) -> int | list[StatedPredictor]:
         terms = [term for predictor in predictors for term in predictor.effects]
         for names in ([predictor.name for predictor in predictors], terms):
             refuse_repeats([name.lower() for name in names], "names must differ, ignoring case")
-        _check_count(len(terms))
+        check_count(len(terms))
         return predictors
-    _check_count(count := TypeAdapter(Whole).validate_python(value))
+    check_count(count := TypeAdapter(Whole).validate_python(value))
     return count
 
 
-def _check_count(terms: int) -> None:
+def check_count(terms: int) -> None:
     if not 1 <= terms <= MAX_POPULATION_TERMS:
-        raise ValueError(
+        raise Refusal(
             f"that makes {terms:,} terms, and a population has from 1 to {MAX_POPULATION_TERMS}"
         )
 
@@ -200,17 +202,17 @@ def _check_auc(auc: float) -> float:
 
 
 def _is_table(file: str | None) -> bool:
-    return file is not None and Path(file).suffix.lower() not in (".yaml", ".yml")
+    return file is not None and Path(file).suffix.lower() not in (".yaml", ".yml", ".py")
 
 
 class PopulationEntry(table_keys(OF_POPULATIONS)):  # type: ignore[misc]
-    """Stated predictors, a pilot table or a table of risks; see docs/populations.md."""
+    """Stated predictors, a generator, a pilot or a table of risks; see docs/populations.md."""
 
     name: Name
     """What the tables and figures call the population."""
     file: Annotated[str, Field(min_length=1)] | None = None
-    """A YAML file that states the population, or else a table. It is relative to the study's
-    folder."""
+    """A YAML file that states the population, a Python file with its generator, or else a table.
+    It is relative to the study's folder."""
     prevalence: Several[Prevalence] | None = None
     """The share of rows that are events, or a list of shares. It moves the intercept, and a
     pilot's cases and controls are reweighted to it. A stated population needs it."""
@@ -228,6 +230,11 @@ class PopulationEntry(table_keys(OF_POPULATIONS)):  # type: ignore[misc]
     effects: dict[_Text, _Positive] | None = None
     """Further terms of a stated truth, each as a formula with its odds ratio, as in
     `{"I(age**2)": 1.25}`. An estimator sees them only through its own `formula`."""
+    function: Any = None  # from Python, it may be the function itself
+    """The generator in a Python `file`, by default `draw`. It is called as
+    `draw(n, rng, **parameters)`, and returns n rows of predictors and their true risks."""
+    parameters: dict[str, Annotated[list[AnyValue], Field(min_length=1), AS_LIST]] | None = None
+    """The generator's further arguments, by name."""
     outcome: Label | None = None
     """A pilot table's column of events."""
     risk: Label | None = None
@@ -236,6 +243,10 @@ class PopulationEntry(table_keys(OF_POPULATIONS)):  # type: ignore[misc]
     @property
     def is_table(self) -> bool:
         return _is_table(self.file)
+
+    @property
+    def is_generator(self) -> bool:
+        return callable(self.function) or Path(self.file or "").suffix.lower() == ".py"
 
     @property
     def variants(self) -> list[Targets]:
@@ -256,7 +267,7 @@ class PopulationEntry(table_keys(OF_POPULATIONS)):  # type: ignore[misc]
 
     def with_file(self, folder: Path) -> "PopulationEntry":
         """The entry with the keys of its YAML `file` merged in. The entry's own keys prevail."""
-        if self.file is None or self.is_table:
+        if self.file is None or self.is_table or self.is_generator:
             return self
         try:
             stated = read_file(folder / self.file)
@@ -306,15 +317,19 @@ class PopulationEntry(table_keys(OF_POPULATIONS)):  # type: ignore[misc]
                 "in .yaml"
             )
         kind = "table of risks" if self.outcome is None else "pilot table"
-        kind = kind if self.is_table else "stated population"
+        kind = kind if self.is_table else "generator" if self.is_generator else "stated population"
         for key, value in self:
             if value is not None and key not in ("name", "file", *_KEYS[kind]):
-                hint = "" if self.file else ". A table needs its `file`"
+                hint = "" if self.file else ". A table or a generator needs its `file`"
                 raise ValueError(
                     f"a {kind} has no {option(key)}, only {', '.join(_KEYS[kind])}{hint}"
                 )
         if self.is_table:
             _ = self.options  # which refuses options that clash
+        elif self.is_generator:
+            self.function = (
+                self.function if callable(self.function) else str(self.function or "draw")
+            )
         elif self.file is None:
             self._check_complete()
         return self

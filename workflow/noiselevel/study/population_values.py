@@ -21,9 +21,22 @@ def population_key(name: str, population: RowPopulation, targets: Targets) -> Ro
     """
     return {
         "population": name,
-        "prevalence": targets.prevalence or float(f"{population.prevalence:.12g}"),
+        "prevalence": targets.prevalence or known_prevalence(population),
         "auc_at_truth": targets.auc or round(population.auc, 6),
     }
+
+
+def known_prevalence(population: RowPopulation) -> float:
+    """The prevalence to its reliable digits. A generator's is known only from its rows."""
+    rate = population.prevalence
+    if not population.stated:
+        return float(f"{rate:.12g}")
+    replicas = population.stated.replicas
+    spread = np.std([rows.prevalence for rows in replicas], ddof=1)
+    error = max(spread * math.sqrt(len(replicas[0]) / len(population.rows)), 1e-12 * rate)
+    # The shortest number within three standard errors, so that a rate of 0.02 is called that.
+    roundings = (float(f"{rate:.{digits}g}") for digits in range(1, 18))
+    return next(own for own in roundings if abs(own - rate) <= 3 * error and own < 1)
 
 
 def population_values(population: RowPopulation) -> Row:

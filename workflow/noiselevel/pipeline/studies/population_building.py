@@ -12,8 +12,8 @@ from noiselevel.populations.weighted_rows.targets import Targets
 def build_population(entry: dict[str, Any], folder: str) -> tuple[RowPopulation, Targets, str]:
     """Build the population of one entry of `populations`, with its targets and its notes.
 
-    The notes say what was noticed in a table, or done to it. The entry must have at most one
-    prevalence and one AUC.
+    The notes say what was noticed in a table, or done to it. The entry must have one value of
+    each key that may list several.
     """
     checked = PopulationEntry.model_validate(entry)
     (targets,) = checked.variants

@@ -1,7 +1,7 @@
 """Build a population from stated predictors, from rows and coefficients, or from rows and risks."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import astuple, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,13 +11,21 @@ from noiselevel.estimators.minimiser import MAXIMUM_LIKELIHOOD
 from noiselevel.estimators.status import Status
 from noiselevel.numerics.arrays import Floats
 from noiselevel.numerics.points import Points
+from noiselevel.numerics.standardise import independent_columns, rescale
+from noiselevel.parsing.numbers import read_prevalence
 from noiselevel.populations.weighted_rows.copula import Copula
+from noiselevel.populations.weighted_rows.generator import Generator
 from noiselevel.populations.weighted_rows.population import RowPopulation
+from noiselevel.populations.weighted_rows.reduction import systematic_rows
 from noiselevel.populations.weighted_rows.rows import Rows
 from noiselevel.populations.weighted_rows.samplers import StatedRows, WithEffects
 from noiselevel.populations.weighted_rows.targets import Ranking, Targets, intercept_for
 
 _NO_EFFECT = 1e-9  # a standardised slope below which a fit to risks shows only rounding error
+# For a generator. These are judgements, which keep the error of a rate of 2% near 0.1% of it.
+_PARTS, _REPLICAS = 32, 8
+_DRAWN_A_PART, _VALUES_A_PART, _KEPT_A_PART = 2**16, 2**21, 2**12
+_FEWEST_EFFECTIVE = 1000  # rows, which give the rate of events to 3%
 
 
 class Move(NamedTuple):
@@ -72,6 +80,49 @@ def from_effects(
     moved = tuple(move.of(as_stated(own.design, own.share)) for own in replicas)
     stated = StatedRows(source, move.factor * line + move.line, moved, move.factor)
     return RowPopulation(tuple(terms), best_fit(rows), tested, rows, stated)
+
+
+def from_generator(source: Generator, tested: int, targets: Targets) -> RowPopulation:
+    """Build the population of a user's function from many of its rows, of which few are kept.
+
+    They are drawn in independent parts, and each is thinned to the rows that matter most. So the
+    parts are replicas, whose spread shows the error of the whole.
+    """
+    width = 1 + len(source.terms)
+    size = min(_DRAWN_A_PART, _VALUES_A_PART // width)
+    parts: list[Rows] = []
+    for seed in range(_PARTS):
+        design, logit = source.draw(np.random.default_rng(seed), size)
+        drawn = Rows(design, np.full(size, 1 / size), logit)
+        if not parts:  # which rows matter depends on the targets, but only roughly
+            rough = move_for(drawn, tested, targets._replace(effect=None))
+        kept, start = min(_KEPT_A_PART, size // 4), (seed + 0.5) / _PARTS
+        chosen, share = systematic_rows(rough.of(drawn), kept, start)
+        parts.append(replace(drawn.take(chosen), share=share / share.sum()))
+    design, share, logit = map(np.hstack, zip(*map(astuple, parts), strict=True))
+    rows = Rows(design, share / _PARTS, logit)
+    move = move_for(rows, tested, targets)
+    rows, replicas = move.of(rows), tuple(map(move.of, parts))
+    _require_enough(rows, source.terms, _PARTS * size)
+    stated = StatedRows(source, move.line, replicas[:_REPLICAS], move.factor)
+    return RowPopulation(source.terms, best_fit(rows), tested, rows, stated)
+
+
+def _require_enough(rows: Rows, terms: Sequence[str], drawn: int) -> None:
+    """Refuse a generator whose rows cannot stand for it, or cannot decide every coefficient."""
+    read_prevalence(rows.prevalence)
+    rarer = rows.outcomes[int(rows.log_odds > 0)]
+    if (effective := rarer.sum() ** 2 / (rarer @ rarer)) < _FEWEST_EFFECTIVE:
+        raise Refusal(
+            f"its events rest on about {effective:,.0f} of {drawn:,} rows, too few to stand for "
+            "it. Let the function make commoner events, or state the population"
+        )
+    kept = independent_columns(rescale(rows.design[1:].T, np.ones(len(rows)), rows.share).points)
+    if not kept.all():
+        raise Refusal(
+            f"the term {terms[int(kept[1:].argmin())]!r} is constant, or the others imply it; "
+            "leave it out. The intercept is added for you"
+        )
 
 
 def from_coefficients(

@@ -33,7 +33,7 @@ def reduced(rows: Rows, coefficients: Floats, size: int) -> Rows:
     the size. `coefficients` are the best logistic fit to all the rows.
     """
     while 2 * size < len(rows):
-        chosen, weight = _systematic(rows, size)
+        chosen, weight = systematic_rows(rows, size)
         features = _features(rows, coefficients, size)
         chunks = np.array_split(np.arange(len(rows)), 1 + len(rows) // _CHUNK)
         totals = np.sum([features(chunk) @ rows.share[chunk] for chunk in chunks], axis=0)
@@ -51,7 +51,7 @@ def reduced(rows: Rows, coefficients: Floats, size: int) -> Rows:
     return rows
 
 
-def _systematic(rows: Rows, size: int) -> tuple[Index, Floats]:
+def systematic_rows(rows: Rows, size: int, start: float = 0.5) -> tuple[Index, Floats]:
     """Sample about `size` rows systematically, and return their positions and weights.
 
     A weight is the row's share divided by its chance of being chosen.
@@ -60,7 +60,7 @@ def _systematic(rows: Rows, size: int) -> tuple[Index, Floats]:
     order = np.lexsort([np.random.default_rng(0).permutation(len(rows)), rows.logit])
     mass = (rows.share * rows.importance)[order]
     chance = np.minimum(size * mass / mass.sum(), 1)
-    kept = systematic_sample(chance, start=0.5)
+    kept = systematic_sample(chance, start)
     return order[kept], rows.share[order[kept]] / chance[kept]
 
 

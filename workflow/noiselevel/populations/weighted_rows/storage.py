@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from noiselevel.populations.weighted_rows.copula import Copula, Marginal
+from noiselevel.populations.weighted_rows.generator import Generator
 from noiselevel.populations.weighted_rows.population import RowPopulation
 from noiselevel.populations.weighted_rows.rows import Rows
 from noiselevel.populations.weighted_rows.samplers import Source, StatedRows, WithEffects
@@ -28,8 +30,9 @@ def save(population: RowPopulation, file: Path) -> None:
         if name == "rows" or rows is not population.rows:
             arrays |= {f"{name}_{part}": getattr(rows, part) for part in _PARTS}
     if stated := population.stated:
-        for part in _PARTS:
-            arrays[f"replicas_{part}"] = [getattr(rows, part) for rows in stated.replicas]
+        for number, rows in enumerate(stated.replicas):
+            arrays |= {f"replica{number}_{part}": getattr(rows, part) for part in _PARTS}
+        arrays["replicas"] = len(stated.replicas)
         arrays |= {"line": stated.coefficients, "factor": stated.factor, **_arrays(stated.source)}
     with file.open("wb") as stream:
         np.savez(stream, **arrays)
@@ -43,7 +46,7 @@ def load(file: Path) -> RowPopulation:
 
         stated = None
         if "line" in saved:
-            replicas = tuple(map(Rows, *(saved[f"replicas_{part}"] for part in _PARTS)))
+            replicas = tuple(rows(f"replica{number}") for number in range(saved["replicas"]))
             stated = StatedRows(_source(saved), saved["line"], replicas, float(saved["factor"]))
         terms, tested = tuple(saved["terms"].tolist()), int(saved["tested"])
         categories = json.loads(str(saved["categories"]))
@@ -56,6 +59,8 @@ def load(file: Path) -> RowPopulation:
 
 
 def _arrays(source: Source) -> dict[str, Any]:
+    if isinstance(source, Generator):
+        return {"generator": json.dumps(asdict(source))}
     if isinstance(source, WithEffects):
         return {"effects": json.dumps(source.effects), **_arrays(source.copula)}
     assert isinstance(source, Copula)
@@ -66,6 +71,8 @@ def _arrays(source: Source) -> dict[str, Any]:
 
 
 def _source(saved: Mapping[str, Any]) -> Source:
+    if "generator" in saved:
+        return Generator(**json.loads(str(saved["generator"])))
     marginals = [
         Marginal(*(saved[f"{field}{number}"][()] for field in Marginal._fields))
         for number in range(len(saved["root"]))
