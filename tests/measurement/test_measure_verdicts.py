@@ -8,13 +8,14 @@ import pytest
 import statsmodels.api as sm
 import verdicts
 from scipy.special import expit
-from scipy.stats import fisher_exact
+from scipy.stats import chi2, fisher_exact
 from sklearn.metrics import log_loss, roc_auc_score
 
 from noiselevel import measure
 from noiselevel.data.notices import sentence
 from noiselevel.data.options import Options
 from noiselevel.data.table import build_table
+from noiselevel.measurement.inference import nonlinearity
 from noiselevel.measurement.inference.outliers import find_codes
 from noiselevel.measurement.presentation import figure
 from noiselevel.report.plots.style import Style
@@ -363,6 +364,24 @@ def test_a_full_set_of_indicators_is_one_category():
     pd.testing.assert_frame_equal(found.losses[["in_sample"]], expected.losses[["in_sample"]])
     assert "imply them: 'site_w'" in words(found)
     assert_same(measure(frame.assign(number=np.resize([1, 2, 5], 600)), "y"), expected)
+
+
+def test_the_likelihood_ratio_under_separation_is_that_of_the_limit():
+    frame = noise(600, 2, 150).assign(rare=np.arange(600) >= 592)
+    rest = frame[:592]  # the other rows have no event, so in the limit they cost nothing
+    least = sm.Logit(rest["y"], sm.add_constant(rest[["x0", "x1"]])).fit(disp=0).llf
+    ratio = 2 * (least - 150 * np.log(0.25) - 450 * np.log(0.75))
+    assert measure(frame, "y").losses["p_value"][0] == pytest.approx(chi2.sf(ratio, 3))
+
+
+def test_a_curve_that_gains_too_little_in_sample_is_not_cross_validated(monkeypatch):
+    frame = noise(8000, 1, 0)
+    x, tried = frame["x0"], []
+    frame["y"] = np.random.default_rng(1).logistic(size=8000) < 2 * x + 0.2 * x**2 - 1
+    assert sm.Logit(frame["y"], np.c_[x**0, x, x**2]).fit(disp=0).pvalues.iloc[2] < 1e-5
+    monkeypatch.setattr(nonlinearity, "_gain_with", lambda *given: tried.append(given))
+    assert not measure(frame, "y").notices
+    assert not tried
 
 
 def test_a_curve_is_named_with_its_gain():

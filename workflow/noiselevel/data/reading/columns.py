@@ -115,6 +115,8 @@ def _as_numbers(text: Column) -> Column:
 
 def _unformatted(text: Column) -> Column:
     """Drop a currency sign that all values share, and thousands separators that they prove."""
+    if _cast(text, pa.float64()) is not None:  # which is far quicker than the searches below
+        return text
     if found := re.search("[$€£¥]", "".join(text.dropna().iloc[:1])):
         sign = f" ?[{found[0]}] ?"
         if text.dropna().str.fullmatch(f"(?:-?{sign}[-0-9.,]+|[-0-9.,]+{sign})").all():

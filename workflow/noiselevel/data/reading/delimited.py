@@ -48,7 +48,8 @@ def read_delimited(source: IO[bytes], outcome: str, no_header: bool) -> pd.DataF
                 raise _ragged(row, delimiter.join(frame.loc[row]), named, width)
             names.insert(0, "")  # R's write.table gives its row names no heading
     frame = frame.iloc[:, : len(names)].set_axis(names[:width], axis="columns")
-    _refuse_open_quotes(frame, delimiter, width, min(places_of(outcome, names), default=0))
+    if data.find(b'"', len(above)) >= 0:
+        _refuse_open_quotes(frame, delimiter, width, min(places_of(outcome, names), default=0))
     frame.attrs["delimiter"] = delimiter
     return frame
 

@@ -18,6 +18,7 @@ from noiselevel.measurement.inference.cross_validation import (
     validate_likelihood,
     validate_ridge,
 )
+from noiselevel.measurement.inference.significance import flat_and_least
 from noiselevel.metrics.intervals import Estimate
 from noiselevel.numerics.arrays import Floats, probabilities
 from noiselevel.numerics.losses import CROSS_ENTROPY
@@ -54,7 +55,12 @@ def find_better_forms(columns: list[Column], main: Assessment) -> list[BetterFor
 
     needed, found = max(main.gain.value + max(_POINTS, _PART * main.gain.value), 0), []
     for place, form in list(clearest.items())[:_TRIED]:
-        gain = _gain_with(main, main.folds, _BASES[form](design.by_term.design[0, place]))
+        basis = _BASES[form](design.by_term.design[0, place])
+        if main.likelihood and design.cases.later is None:
+            flat, least = flat_and_least(_widened(design.points, basis), main.likelihood)
+            if 1 - least / flat < needed:  # held-out rows would gain still less
+                continue
+        gain = _gain_with(main, main.folds, basis)
         if gain.value > needed:
             found.append(BetterForm(design.terms[place].name, form, gain))
     return sorted(found, key=lambda better: -better.gain.value)
@@ -123,14 +129,15 @@ class _ScoreTest:
         return float(chdtrc(len(basis), statistic))
 
 
-def _gain_with(main: Assessment, folds: Folds, basis: Floats) -> Estimate:
-    def widened(points: Points) -> Points:
-        return points._replace(design=np.concatenate([points.design, basis[None]], axis=1))
+def _widened(points: Points, basis: Floats) -> Points:
+    return points._replace(design=np.concatenate([points.design, basis[None]], axis=1))
 
+
+def _gain_with(main: Assessment, folds: Folds, basis: Floats) -> Estimate:
     design, held_out = main.design, None
     has_events = design.events >= EVENTS_A_TERM * (len(design.terms) - 1 + len(basis))
     if main.likelihood and has_events and not main.is_shrunk:
         start = np.r_[main.likelihood.beta, np.zeros(len(basis))]
-        held_out = validate_likelihood(widened(design.points), folds, start)
-    held_out = held_out or validate_ridge(widened(design.with_redundant), folds)
+        held_out = validate_likelihood(_widened(design.points, basis), folds, start)
+    held_out = held_out or validate_ridge(_widened(design.with_redundant, basis), folds)
     return held_out.score(CROSS_ENTROPY).gain

@@ -42,31 +42,42 @@ def test_predictors(design: Design, likelihood: Fitted | None) -> Test:
     `likelihood` is the maximum-likelihood fit, or None if the events are too few for it.
     """
     points, cases = design.points, design.cases.cautious
-    start = likelihood.beta if likelihood and likelihood.ok else None
+    fitted = likelihood
     if cases.classes_fixed:  # sampling by outcome leaves the unweighted test exact, and strongest
-        cases, start = replace(cases, weight=np.ones(len(cases.y)), classes_fixed=False), None
+        cases, fitted = replace(cases, weight=np.ones(len(cases.y)), classes_fixed=False), None
         points = _counted(points, cases)
     if not cases.is_simple:
         return Test("design-based score test", _generalised_score(points, cases))
     if likelihood is None:
         every = _counted(design.with_redundant, cases)
         return Test("permutation score test", _permuted_score(every, cases))
-    return Test("likelihood-ratio test", _likelihood_ratio(points, start))
+    return Test("likelihood-ratio test", _likelihood_ratio(points, fitted))
 
 
 def _counted(points: Points, cases: Cases) -> Points:
     return Points(points.design, (cases.count * cases.y)[None], (cases.count * ~cases.y)[None])
 
 
-def _likelihood_ratio(points: Points, start: Floats | None) -> float:
+def _likelihood_ratio(points: Points, likelihood: Fitted | None) -> float:
+    flat, least = flat_and_least(points, likelihood)
+    return float(chdtrc(points.design.shape[1] - 1, max(2 * (flat - least), 0)))
+
+
+def flat_and_least(points: Points, likelihood: Fitted | None) -> tuple[float, float]:
+    """The total cross-entropy of the base rate, and the least of any line.
+
+    `likelihood` only saves time. It is a fit to these points by their first terms, or by all.
+    """
+
     def settled(_: Searches, steps: Steps) -> Mask:
         return steps.decrement < _SETTLED
 
-    objective, flat = total_loss(CROSS_ENTROPY), flat_line(points)
-    first = flat if start is None else start[None]
-    least = descend(objective, points, first, max_steps=_MOST_STEPS, give_up=settled).value
-    ratio = 2 * float(objective(points, flat).value[0] - least[0])
-    return float(chdtrc(flat.shape[1] - 1, max(ratio, 0)))
+    objective, start = total_loss(CROSS_ENTROPY), flat_line(points)
+    flat = CROSS_ENTROPY.terms(points.logit(start), *points[1:]).value[0]
+    if likelihood and np.isfinite(likelihood.beta).all():
+        start[0, : len(likelihood.beta)] = likelihood.beta
+        points = likelihood.points._replace(design=points.design)  # separated points cost nothing
+    return flat, descend(objective, points, start, max_steps=_MOST_STEPS, give_up=settled).value[0]
 
 
 def _permuted_score(points: Points, cases: Cases) -> float:
