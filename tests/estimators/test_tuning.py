@@ -1,4 +1,4 @@
-"""Tuned ridge and the tuned lasso, against glmnet, scikit-learn and the conditions of a minimum."""
+"""Tuned ridge and the tuned lasso, against glmnet and the conditions of a minimum."""
 
 import numpy as np
 import pandas as pd
@@ -6,7 +6,7 @@ import pytest
 from scipy.special import expit, logit
 
 import noiselevel
-from noiselevel.estimators.penalised_path import LASSO
+from noiselevel.estimators.penalised_path import SIZES
 from noiselevel.estimators.registry import build_estimator
 from noiselevel.estimators.tuning import Choice, fit_penalised, tune
 from noiselevel.numerics.points import Points
@@ -37,7 +37,7 @@ def test_the_path_and_the_chosen_penalty_are_glmnets(name, outcome):
     points, to_units = unit_variance(given)
     lines = path.loc[:, "intercept":].to_numpy()
     for penalty, expected in zip(path.penalty, lines, strict=True):
-        line, converged = fit_penalised(points, method.power, Choice(penalty, np.zeros(7)))
+        (line,), converged = fit_penalised(points, method.power, Choice(penalty, np.zeros(7)))
         assert converged
         assert to_units @ line == pytest.approx(expected, rel=1e-4, abs=1e-9)
         assert np.array_equal(line == 0, expected == 0)
@@ -67,7 +67,7 @@ def test_awkward_samples_get_the_minimum_for_some_penalty(name, seed):
     spread = np.sqrt(share @ (X - share @ X) ** 2)
     scores, slopes = residuals @ (X - share @ X) / spread, coef * spread
     assert residuals.sum() == pytest.approx(0, abs=1e-8)
-    if build_estimator(name).power == LASSO:
+    if build_estimator(name).power == SIZES:
         assert scores[coef != 0] == pytest.approx(
             np.abs(scores).max() * np.sign(slopes[coef != 0]), abs=1e-8
         )

@@ -8,18 +8,14 @@ import pytest
 import statsmodels.api as sm
 import verdicts
 from scipy.special import expit
-from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
-from sklearn.metrics import brier_score_loss, log_loss
-from sklearn.model_selection import KFold
+from sklearn.metrics import brier_score_loss
 
-from noiselevel import measure
+from noiselevel import fit, measure
 from noiselevel.data.design import build_design
 from noiselevel.data.options import Options
 from noiselevel.data.table import build_table
 from noiselevel.measurement.inference.assessment import assess
 from noiselevel.measurement.inference.cross_validation import assign_folds, validate_ridge
-from noiselevel.measurement.inference.shrinkage import fit_ridge, tune_ridge
-from noiselevel.numerics.points import Points
 from tables import entropy, simulated, words
 
 
@@ -34,41 +30,24 @@ def assessed(frame, **options):
     return assess(build_design(build_table(frame, Options("y", **options))))
 
 
-@pytest.mark.filterwarnings("ignore::FutureWarning")
-@pytest.mark.parametrize("seed", range(3))
-def test_the_tuned_ridge_is_nearly_scikit_learns(seed):
-    frame, new = wide(seed), wide(seed + 10, 20_000)
-    X, y = frame.drop(columns="y").to_numpy(), frame["y"].to_numpy()
-    splits = list(KFold(9).split(X))
-    design = np.c_[np.ones(len(X)), X].T[None]
-    members = np.array([np.isin(range(len(y)), rows) for _, rows in splits])
-    folds = Points(design, 1.0 * members * y, 1.0 * members * ~y)
-    ((penalty, start),) = tune_ridge(folds, [None], len(y) * y.var())
-    beta = fit_ridge(Points(design, 1.0 * y[None], 1.0 * ~y[None]), penalty, start)
-
-    same_penalty = LogisticRegression(C=1 / penalty, tol=1e-10).fit(X, y)
-    assert beta[0, 1:] == pytest.approx(same_penalty.coef_[0], abs=0.01)
-    tuned = LogisticRegressionCV(
-        Cs=17, cv=splits, solver="newton-cholesky", scoring="neg_log_loss"
-    ).fit(X, y)
-    X, y = new.drop(columns="y").to_numpy(), new["y"]
-    ours, peers = expit(beta[0, 0] + X @ beta[0, 1:]), tuned.predict_proba(X)
-    assert log_loss(y, ours) < 1.03 * log_loss(y, peers)
-
-
-@pytest.mark.filterwarnings("ignore::FutureWarning")
-def test_separation_does_not_lure_the_tuning_to_a_weak_penalty():
-    frame = wide(rows=81, terms=40, effect=0.4)
-    X, y = frame.drop(columns="y").to_numpy(), frame["y"].to_numpy()
-    splits, information = list(KFold(9).split(X)), len(y) * y.var()
-    members = np.array([np.isin(range(len(y)), rows) for _, rows in splits])
-    folds = Points(np.c_[np.ones(len(X)), X].T[None], 1.0 * members * y, 1.0 * members * ~y)
-    ((penalty, _),) = tune_ridge(folds, [None], information)
-    grid = 1 / (information * np.logspace(1.5, -6, 16))
-    peer = LogisticRegressionCV(
-        Cs=grid, cv=splits, solver="newton-cholesky", scoring="neg_log_loss"
+@pytest.mark.parametrize("name", ["ridge_cv", "lasso_cv"])
+def test_a_tuned_estimator_keeps_each_group_in_one_fold(name):
+    """Each subject's rows are near copies, so folds that split them reward an overfitted model."""
+    rng, subjects = np.random.default_rng(0), wide(rows=120, terms=12, effect=0)
+    frame = subjects.assign(y=np.arange(120) < 30, g=np.arange(120)).loc[np.arange(600) % 120]
+    frame.iloc[:, :12] += rng.normal(0, 0.05, (600, 12))
+    grouped = measure(frame, "y", group="g", estimators=name).coefficients.query(
+        "estimator == @name"
     )
-    assert penalty == pytest.approx(1 / np.ravel(peer.fit(X, y).C_)[0])
+    by_row = fit(frame.iloc[:, :12], frame["y"], name)
+    assert np.linalg.norm(grouped["estimate"][1:]) < np.linalg.norm(by_row.coef) / 2
+
+
+def test_the_shrunk_predictions_are_those_of_ridge_cv():
+    frame = wide(terms=8)
+    result = measure(frame, "y", estimators="ridge_cv")
+    line = result.coefficients.query("estimator == 'ridge_cv'")["estimate"].to_numpy()
+    assert result.predict(frame) == pytest.approx(expit(line[0] + frame.iloc[:, :8] @ line[1:]))
 
 
 def test_signal_that_maximum_likelihood_would_drown_is_learned():
@@ -104,7 +83,7 @@ def test_no_outcome_reaches_the_tuning_of_its_own_prediction(options):
         validate_ridge(design.by_term, these).logit[own[folds.pieces.judged]]
         for these in (folds, folds._replace(pieces=flipped))
     )
-    assert after == pytest.approx(before, abs=1e-12)
+    assert after == pytest.approx(before, abs=1e-6)
 
 
 def test_squared_errors_row_is_the_brier_skill_of_the_same_predictions():

@@ -103,6 +103,7 @@ def test_each_term_has_its_own_measures(tables, fits):
         covers = (abs(estimate - target) < 1.959964 * se)[estimate.notna()]
         assert row["coverage"] == pytest.approx(covers.mean())
         assert row["estimate_share"] == len(covers) / 300 < 1
+        assert row["estimate_share"] <= row["kept_share"] <= 1
         assert row["power"] == pytest.approx((abs(estimate) > 1.959964 * se).mean())
     overall = tables["performance"].iloc[0]
     for name in ("rmse_mcse", "coverage_mcse"):

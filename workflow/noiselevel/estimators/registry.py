@@ -16,7 +16,7 @@ from noiselevel.estimators.estimator import Cost, Estimator, Needs
 from noiselevel.estimators.firth import penalised_likelihood
 from noiselevel.estimators.firth.corrections import solve_flac, solve_flic
 from noiselevel.estimators.minimiser import MAXIMUM_LIKELIHOOD, Minimiser, local_minimiser
-from noiselevel.estimators.penalised_path import LASSO, RIDGE
+from noiselevel.estimators.penalised_path import SIZES, SQUARES
 from noiselevel.estimators.resampling import Balanced, Oversampled, Smote, Undersampled
 from noiselevel.estimators.ridge import solve_ridge
 from noiselevel.estimators.squared_error.least_squares import LEAST_SQUARES
@@ -172,12 +172,12 @@ def ridge(penalty: float = 1) -> Estimator:
 
 @method
 def ridge_cv() -> Estimator:
-    return Tuned("ridge_cv", "tuned ridge", RIDGE)
+    return Tuned("ridge_cv", "tuned ridge", SQUARES)
 
 
 @method
 def lasso_cv() -> Estimator:
-    return Tuned("lasso_cv", "tuned lasso", LASSO)
+    return Tuned("lasso_cv", "tuned lasso", SIZES)
 
 
 @method

@@ -13,7 +13,7 @@ import numpy as np
 
 from noiselevel.estimators.estimator import Cost, Estimator, Fits, Needs
 from noiselevel.estimators.maximum_likelihood import flat_line
-from noiselevel.estimators.penalised_path import LASSO, Path
+from noiselevel.estimators.penalised_path import SIZES, Path
 from noiselevel.estimators.status import Status
 from noiselevel.numerics.arrays import Floats, Index
 from noiselevel.numerics.points import Points
@@ -23,8 +23,10 @@ FOLDS = 10  # by convention
 _RATIO = 1.5  # the grid then adds about 2% to the spread of the calibration slope
 _REACH = 23  # penalties each way from the guess, which is glmnet's factor of 10,000
 _PATIENCE = 3  # penalties that must all fail to gain before the search ends; a judgement
-_TIE = 1e-2  # nats; a smaller fall in the held-out loss does not prolong the search
-_SETTLED, _EXACT = 1e-3, 1e-10  # nats left to gain, in a fold's fit and in the final one
+# A fall in the held-out loss prolongs the search if it is over glmnet's share, or so many nats.
+_TIE, _WIDEST_TIE = 1e-5, 0.1
+# Nats left to gain in a fold's fit, at which 1 choice in 20 moved along a flat curve, and at last.
+_SETTLED, _EXACT = 1e-2, 1e-10
 _SUREST = np.log(1e5)  # logits; glmnet's bound, which keeps one outlier from choosing the penalty
 _FEW_A_POINT = 20  # cases, up to which dealing them one by one is quicker than a multinomial draw
 _ONLY = np.zeros(1, np.intp)
@@ -33,6 +35,11 @@ _ONLY = np.zeros(1, np.intp)
 class Choice(NamedTuple):
     penalty: float  # on glmnet's scale
     start: Floats  # a line near its fit
+
+
+class Penalised(NamedTuple):
+    line: Floats  # (1, k)
+    converged: bool
 
 
 @dataclass(frozen=True)
@@ -47,41 +54,49 @@ class Tuned(Estimator):
         for index in np.flatnonzero(points.has_both_classes)[:, None]:
             sample = points.take(index)
             present = np.flatnonzero(sample.positives + sample.negatives)
-            sample = Points(*(part.take(present, axis=-1) for part in sample))
-            fits.put(index, self.fit_on_folds(sample, *(_deal(w[0], rng) for w in sample[1:])))
+            design, *classes = (part.take(present, axis=-1) for part in sample)
+            weights = np.vstack(classes)
+            cases = np.maximum(np.round(weights), weights > 0)  # a weight is at least one case
+            each = weights / np.maximum(cases, 1)
+            each *= _to_nats(each, cases)
+            folds = (_deal(counts, rng) * size for counts, size in zip(cases, each, strict=True))
+            fits.put(index, self.fit_on_folds(Points(design, *(each * cases)[:, None]), *folds))
         return fits
 
     def fit_on_folds(self, points: Points, positives: Floats, negatives: Floats) -> Fits:
         """Fit one data set, given each fold's weights (folds, m). A biased fit has no errors."""
         points, to_units = unit_variance(points)
         fits = Fits.blank(points)
-        line, converged = flat_line(points)[0], True
+        line, converged = flat_line(points), True
         # With all of a class in one fold no slope can be validated, so none is kept.
         if min(np.count_nonzero(weights.any(axis=1)) for weights in (positives, negatives)) > 1:
             folds = Points.on_design(points.design, positives, negatives)
             line, converged = fit_penalised(points, self.power, *tune(folds, self.power, [None]))
-        fits.line[0], fits.estimated[0] = to_units @ line, converged
+        fits.line[0], fits.estimated[0] = to_units @ line[0], converged
         fits.status[0] = Status.OK if converged else Status.NOT_CONVERGED
         return fits
 
 
-def _deal(weights: Floats, rng: np.random.Generator) -> Floats:
-    """Each fold's weights of one class. A weight is the nearest whole number of cases, or one."""
-    cases = np.maximum(np.round(weights), weights > 0).astype(np.int64)
-    if (total := cases.sum()) <= _FEW_A_POINT * len(cases):
-        point = np.repeat(np.arange(len(cases)), cases)
-        place = rng.permutation(total) % FOLDS * len(cases) + point
-        counts = np.bincount(place, minlength=FOLDS * len(cases)).reshape(FOLDS, -1)
-    else:
-        counts = rng.multinomial(cases, np.full(FOLDS, 1 / FOLDS)).T.copy()
-    return counts * (weights / np.maximum(cases, 1))
+def _to_nats(weights: Floats, cases: Floats) -> float:
+    """The factor for the cases' weights (2, m) at which a score's variance is its information."""
+    totals, squares = np.vecdot(cases, weights), np.vecdot(cases, weights**2)
+    return float(totals.prod() * totals.sum() / (squares @ totals[::-1] ** 2))
 
 
-def fit_penalised(points: Points, power: int, choice: Choice) -> tuple[Floats, bool]:
-    """One data set's line, and whether it converged. Its terms should be of order 1."""
+def _deal(cases: Floats, rng: np.random.Generator) -> Index:
+    """Spread each point's cases of one class over the folds, and return the counts (folds, m)."""
+    whole, m = cases.astype(np.int64), len(cases)
+    if (total := whole.sum()) > _FEW_A_POINT * m:
+        return rng.multinomial(whole, np.full(FOLDS, 1 / FOLDS)).T.copy()
+    places = rng.permutation(total) % FOLDS * m + np.repeat(np.arange(m), whole)
+    return np.bincount(places, minlength=FOLDS * m).reshape(FOLDS, m)
+
+
+def fit_penalised(points: Points, power: int, choice: Choice) -> Penalised:
+    """Fit one data set with the chosen penalty. Its terms should be of order 1."""
     path = Path(points, np.ones((1, 1), bool), power, choice.start)
     converged = path.move(choice.penalty, _ONLY, _EXACT)
-    return path.lines[0], converged
+    return Penalised(path.lines, converged)
 
 
 def tune(folds: Points, power: int, held_out: Sequence[int | None]) -> list[Choice]:
@@ -115,7 +130,9 @@ def tune(folds: Points, power: int, held_out: Sequence[int | None]) -> list[Choi
                 path = walk.copy()
             by_fold = _fold_losses(walk, fits, flat[0], len(numbers))
             losses = np.bincount(outer, by_fold[which, fold])
-            last_gain[searching & (losses < least - _TIE)] = sign * step
+            last_gain[searching & (losses < least - np.minimum(_TIE * losses, _WIDEST_TIE))] = (
+                sign * step
+            )
             for i in np.flatnonzero(searching & (losses < least)):
                 least[i] = losses[i]
                 choices[i] = Choice(penalty, walk.lines[which[outer == i]].mean(axis=0))
@@ -132,7 +149,7 @@ def _guess(points: Points, power: int) -> int:
     information = events * non_events / size
     scores = points.sum(points.positives * non_events - points.negatives * events) / size
     shrinkage = 1 / (1 + np.mean(scores**2) / information)
-    total = np.sqrt(information) if power == LASSO else shrinkage * information
+    total = np.sqrt(information) if power == SIZES else shrinkage * information
     return round(np.log(total / size) / np.log(_RATIO))
 
 

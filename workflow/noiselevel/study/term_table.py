@@ -6,7 +6,7 @@ import numpy as np
 
 from noiselevel.numerics.arrays import Z95
 from noiselevel.populations.weighted_rows.population import RowPopulation
-from noiselevel.simulation.replicates import COEFFICIENTS, STANDARD_ERRORS, Columns
+from noiselevel.simulation.replicates import COEFFICIENTS, LINES, STANDARD_ERRORS, Columns
 from noiselevel.study.running_means import RunningMeans
 from noiselevel.study.scenario import Row
 
@@ -20,8 +20,8 @@ class TermTable:
 
     def __init__(self, population: RowPopulation) -> None:
         self._terms, self._targets = population.terms, population.coefficients[1:]
-        self._errors, self._squares, self._covered, self._rejected = (
-            RunningMeans(len(self._terms)) for _ in range(4)
+        self._errors, self._squares, self._covered, self._rejected, self._kept = (
+            RunningMeans(len(self._terms)) for _ in range(5)
         )
         self._samples = 0
 
@@ -34,6 +34,7 @@ class TermTable:
         self._squares.add(errors**2)
         self._covered.add(np.heaviside(margins - np.abs(errors), 1))
         self._rejected.add((np.abs(slopes) > margins).astype(float))
+        self._kept.add((np.abs(fits[LINES][:, 1:]) > 0).astype(float))
 
     def rows(self) -> Iterator[Row]:
         rmse = np.sqrt(self._squares.mean)
@@ -52,6 +53,7 @@ class TermTable:
             "power": tests * self._rejected.mean,
             "power_mcse": tests * self._rejected.mcse_of_share,
             "estimate_share": self._errors.count / self._samples,
+            "kept_share": self._kept.mean,
         }
         for place, term in enumerate(self._terms):
             yield {"term": term} | {name: float(values[place]) for name, values in columns.items()}

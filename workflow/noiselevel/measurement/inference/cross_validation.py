@@ -1,7 +1,7 @@
 """Cross-validation: predict each held-out case from a fit that has not seen it.
 
-The fit is maximum likelihood where that can be trusted in every fold, and otherwise a ridge fit
-that is tuned inside each training fold.
+The fit is maximum likelihood where that can be trusted in every fold, and otherwise `ridge_cv`,
+which is tuned inside each training fold.
 """
 
 from collections.abc import Callable
@@ -12,15 +12,16 @@ import numpy as np
 
 from noiselevel.data.cases import Cases, totals
 from noiselevel.estimators.maximum_likelihood import flat_line
+from noiselevel.estimators.penalised_path import SQUARES
 from noiselevel.estimators.subsampling import thinning
+from noiselevel.estimators.tuning import FOLDS, fit_penalised, tune
 from noiselevel.measurement.inference.scoring import Score, losses_of, score
-from noiselevel.measurement.inference.shrinkage import fit_ridge, tune_ridge, unit_variance
 from noiselevel.numerics.arrays import Floats, Index, Mask
 from noiselevel.numerics.losses import CROSS_ENTROPY, Loss
 from noiselevel.numerics.newton import descend, total_loss
 from noiselevel.numerics.points import Points
+from noiselevel.numerics.standardise import unit_variance
 
-FOLDS = 10  # by convention; also the fewest cases of a class, so that every fold has one
 FEWEST_APART = 3  # groups with each class, or its cases on each side of a time; a judgement
 _MOST_SHUFFLED = 10**6  # cases, beyond which chance alone evens out the folds
 
@@ -41,9 +42,11 @@ class Folds(NamedTuple):
         """The points outside one fold."""
         return self._points(design, self.fold != number)
 
-    def fitted(self, design: Floats, number: int) -> Points:
-        """The points inside one fold, on which the other folds' models are trained."""
-        return self._points(design, self.fold == number)
+    def stacked(self, design: Floats, thin: Callable[[Points], Points] = lambda x: x) -> Points:
+        """A data set for each fold, of its points on which the other folds' models are trained."""
+        parts = [thin(self._points(design, self.fold == i)) for i in range(self.fold.max() + 1)]
+        designs, *weights = zip(*parts, strict=True)
+        return Points.on_design(designs[0], *map(np.concatenate, weights))
 
     def _points(self, design: Floats, chosen: Mask) -> Points:
         mass, y = self.pieces.mass * chosen, self.pieces.y
@@ -57,7 +60,7 @@ def why_no_folds(cases: Cases) -> str | None:
     """The reason why no rows can be held out, or None if some can."""
     cases, later = cases.cautious, cases.later
     for name, rows in (("events", cases.y), ("non-events", ~cases.y)):
-        if cases.count[rows].sum() < FOLDS:
+        if cases.count[rows].sum() < FOLDS:  # so that every fold has one
             return f"there are too few {name} to cross-validate: it takes {FOLDS}"
         sides = {"": rows} if later is None else {" earlier": rows & ~later, " later": rows & later}
         for side, part in sides.items():
@@ -69,7 +72,7 @@ def why_no_folds(cases: Cases) -> str | None:
 
 
 def assign_folds(cases: Cases) -> Folds:
-    """Stratified folds, from a fixed seed. `why_no_folds` must have found no obstacle."""
+    """Stratified folds, from a fixed seed. They give a verdict only if `why_no_folds` agrees."""
     rng = np.random.default_rng(0)
     rows = np.arange(len(cases.y))
     if (group := cases.cautious.group) is not None:
@@ -162,19 +165,13 @@ def validate_ridge(points: Points, folds: Folds, progress: Progress = no_progres
     progress("Tuning a ridge fit")
     points, to_given = unit_variance(points)
     thin = thinning(points, flat_line(points)[0])  # a long table is tuned on a subsample
-    parts = [thin(folds.fitted(points.design, number)) for number in range(folds.fold.max() + 1)]
-    design, *weights = zip(*parts, strict=True)
-    events, non_events = points.positives.sum(), points.negatives.sum()
-    *tuned, for_whole = tune_ridge(
-        Points(design[0], *map(np.concatenate, weights)),
-        [*folds.judged.tolist(), None],
-        events * non_events / (events + non_events),
-    )
+    choices = tune(folds.stacked(points.design, thin), SQUARES, [*folds.judged.tolist(), None])
     lines = []
-    for count, (number, (penalty, start)) in enumerate(zip(folds.judged, tuned, strict=True), 1):
+    for count, (number, choice) in enumerate(zip(folds.judged, choices[:-1], strict=True), 1):
         progress(f"Validating a tuned ridge, fold {count} of {len(folds.judged)}")
-        lines.append(fit_ridge(folds.training(points.design, number), penalty, start))
-    held_out = _held_out(RIDGE, points, folds, lines, fit_ridge(points, *for_whole))
+        lines.append(fit_penalised(folds.training(points.design, number), SQUARES, choice).line)
+    whole = fit_penalised(points, SQUARES, choices[-1]).line
+    held_out = _held_out(RIDGE, points, folds, lines, whole)
     return held_out._replace(line=to_given @ held_out.line)
 
 

@@ -17,9 +17,11 @@ from noiselevel.estimators.minimiser import MAXIMUM_LIKELIHOOD, Minimiser
 from noiselevel.estimators.registry import build_estimator, entry_names
 from noiselevel.estimators.separation import estimable, needed_terms, overlapping, short_descent
 from noiselevel.estimators.status import Status
-from noiselevel.measurement.inference.shrinkage import unit_variance
+from noiselevel.estimators.tuning import Tuned
+from noiselevel.measurement.inference.cross_validation import assign_folds
 from noiselevel.numerics.arrays import Floats, Mask, invert_definite
 from noiselevel.numerics.points import Points
+from noiselevel.numerics.standardise import unit_variance
 
 _SEED = 0  # so that an estimator that draws at random gives a table the same fit every time
 
@@ -69,10 +71,15 @@ def fit_table(design: Design, entry: object, overlap: Points | None) -> Fitted:
     if method.in_own_units:
         points = _in_own_units(design)
     try:
-        fits = method.fit(points, np.random.default_rng(_SEED)).all_or_nothing()
+        if isinstance(method, Tuned):  # the table's own folds keep each group together
+            fits = method.fit_on_folds(
+                points, *assign_folds(design.cases).stacked(points.design)[1:]
+            )
+        else:
+            fits = method.fit(points, np.random.default_rng(_SEED))
     except Refusal as reason:
         raise TableError(f"the estimator {name} cannot fit this table: {reason}") from None
-    return Fitted(name, method, fits, points, separated=False)
+    return Fitted(name, method, fits.all_or_nothing(), points, separated=False)
 
 
 def minimises_loss(method: Estimator) -> bool:

@@ -16,11 +16,11 @@ from noiselevel.data.cases import Cases
 from noiselevel.data.design import Design
 from noiselevel.estimators.maximum_likelihood import flat_line
 from noiselevel.measurement.inference.fits import Fitted
-from noiselevel.measurement.inference.shrinkage import unit_variance
 from noiselevel.numerics.arrays import Floats, Mask
 from noiselevel.numerics.losses import CROSS_ENTROPY
 from noiselevel.numerics.newton import Searches, Steps, descend, total_loss
 from noiselevel.numerics.points import Points
+from noiselevel.numerics.standardise import unit_variance
 
 _SETTLED = 1e-8  # nats left to gain, which ends the search where classes are separated
 _MOST_STEPS = 40  # a separated table that is still moving has a p-value of 0 by then
