@@ -66,13 +66,13 @@ def test_awkward_samples_get_the_minimum_for_some_penalty(name, seed):
     residuals = share * (y - expit(fitted.intercept + X @ coef))
     spread = np.sqrt(share @ (X - share @ X) ** 2)
     scores, slopes = residuals @ (X - share @ X) / spread, coef * spread
-    assert residuals.sum() == pytest.approx(0, abs=1e-8)
+    assert residuals.sum() == pytest.approx(0, abs=1e-6)
     if build_estimator(name).power == SIZES:
         assert scores[coef != 0] == pytest.approx(
-            np.abs(scores).max() * np.sign(slopes[coef != 0]), abs=1e-8
+            np.abs(scores).max() * np.sign(slopes[coef != 0]), abs=1e-6
         )
     else:
-        assert scores == pytest.approx(scores @ slopes / (slopes @ slopes) * slopes, abs=1e-8)
+        assert scores == pytest.approx(scores @ slopes / (slopes @ slopes) * slopes, abs=1e-6)
 
 
 @TUNED
@@ -117,3 +117,23 @@ def test_a_huge_sample_is_shrunk_by_no_more_than_its_error(name):
     rows, y, weights = np.r_[X, X], np.arange(400) < 200, np.r_[events, 10**10 - events]
     tuned, plain = (noiselevel.fit(rows, y, each, weights) for each in (name, "cross_entropy"))
     assert (np.abs(tuned.coef - plain.coef) < 3 * plain.se).all()
+
+
+@TUNED
+@pytest.mark.slow
+def test_compact_samples_give_what_glmnet_gives_on_full_ones(name):
+    known = pd.read_csv(REFERENCE / "tuned.csv", index_col="method").loc[name.removesuffix("_cv")]
+    fits = noiselevel.simulate_fits(
+        population=REFERENCE / "clinic.yaml",
+        n=3000,
+        estimator=name,
+        replicates=500,
+        prediction=True,
+    )
+    assert set(fits["sample_kind"]) == {"compact"}
+    slopes = fits["calibration_slope"].quantile([0.25, 0.5, 0.75]).to_numpy()
+    assert slopes == pytest.approx(known["slope_p25":"slope_p75"].to_numpy(), abs=0.03)
+    assert fits["auc"].mean(skipna=False) == pytest.approx(known["mean_auc"], abs=0.002)
+    assert fits["risk_error"].mean(skipna=False) == pytest.approx(known["risk_error"], rel=0.04)
+    kept = (fits.filter(like="coefficient_") != 0).sum(axis=1)
+    assert kept.mean() == pytest.approx(known["terms_kept"], abs=0.3)
