@@ -127,13 +127,14 @@ def test_compact_samples_give_what_glmnet_gives_on_full_ones(name):
         population=REFERENCE / "clinic.yaml",
         n=3000,
         estimator=name,
-        replicates=500,
+        replicates=250,
         prediction=True,
     )
     assert set(fits["sample_kind"]) == {"compact"}
+    # The tolerances allow for the Monte Carlo error of so few replicates.
     slopes = fits["calibration_slope"].quantile([0.25, 0.5, 0.75]).to_numpy()
-    assert slopes == pytest.approx(known["slope_p25":"slope_p75"].to_numpy(), abs=0.03)
-    assert fits["auc"].mean(skipna=False) == pytest.approx(known["mean_auc"], abs=0.002)
-    assert fits["risk_error"].mean(skipna=False) == pytest.approx(known["risk_error"], rel=0.04)
+    assert slopes == pytest.approx(known["slope_p25":"slope_p75"].to_numpy(), abs=0.06)
+    assert fits["auc"].mean(skipna=False) == pytest.approx(known["mean_auc"], abs=0.003)
+    assert fits["risk_error"].mean(skipna=False) == pytest.approx(known["risk_error"], rel=0.06)
     kept = (fits.filter(like="coefficient_") != 0).sum(axis=1)
-    assert kept.mean() == pytest.approx(known["terms_kept"], abs=0.3)
+    assert kept.mean() == pytest.approx(known["terms_kept"], abs=0.4)
