@@ -126,7 +126,7 @@ def coverage(case: Case, prevalence: float, seeds: int, samples: int) -> list[ob
         get("distribution", "normal"),
     )
     (aim,) = read_aims(get("power"), None, get("se"), get("calibration_slope"), get("assurance"))
-    estimator, _ = read_estimator("cross_entropy")
+    estimator, _ = read_estimator({"method": "cross_entropy"})
     simulations = (Simulation(population, estimator, s, Progress(False)) for s in range(seeds))
     n, low, high = np.array([search(Trials(s, [aim])).crossing[:3] for s in simulations]).T
 

@@ -5,10 +5,21 @@ import uuid
 
 import pandas as pd
 import pytest
+import yaml
 
 import slurm
 from background import eventually, in_background
-from running import HEALTH, OWN_FILE, ROOT, assert_same_bytes, call, command, run, stable_files
+from running import (
+    HEALTH,
+    OWN_FILE,
+    ROOT,
+    TABLES,
+    assert_same_bytes,
+    call,
+    command,
+    run,
+    stable_files,
+)
 
 STUDY = {
     "datasets": [HEALTH],
@@ -51,7 +62,7 @@ def local(tmp_path_factory):
 def test_conda_installs_the_pins_and_gives_the_same_tables(local, tmp_path):
     for kind, settings in STUDIES.items():
         folder = tmp_path / f"the {kind} study"
-        run(folder, "--sdm", "conda", "--conda-prefix", tmp_path / "envs", **settings)
+        run(folder, "--sdm", "conda", "--conda-prefix", tmp_path.parent / "envs", **settings)
         for name in stable_files(local[kind]):
             read = {"csv": pd.read_csv, "parquet": pd.read_parquet}.get(name.rpartition(".")[2])
             if read:
@@ -63,10 +74,30 @@ def test_conda_installs_the_pins_and_gives_the_same_tables(local, tmp_path):
             "conda-forge::{name}=={version}={build}".format(**json.loads(file.read_text()))
             for file in env.glob("*.json")
         }
-        for env in tmp_path.glob("envs/*/conda-meta")
+        for env in tmp_path.parent.glob("envs/*/conda-meta")
     ]
     pinned = [set(file.read_text().split()) for file in ROOT.glob("envs/*.pin.txt")]
-    assert set(map(frozenset, installed)) == set(map(frozenset, pinned))
+    assert set(map(frozenset, installed)) >= set(map(frozenset, pinned))
+
+
+@pytest.mark.conda
+def test_a_model_runs_in_its_own_conda_environment(tmp_path):
+    """LightGBM is installed nowhere else, and takes every core unless it is told not to."""
+    usual = yaml.safe_load((ROOT / "envs/numpy.yaml").read_text())
+    usual["dependencies"] += ["lightgbm", "scikit-learn"]
+    (tmp_path / "boosting.yaml").write_text(yaml.safe_dump(usual))
+    model = {"name": "trees", "model": "lightgbm.LGBMClassifier", "conda": "boosting.yaml"}
+    model["parameters"] = {"n_estimators": 30, "num_leaves": 4, "learning_rate": "1e-1"}
+    study = {
+        "populations": [{"name": "plain", "predictors": 2, "prevalence": 0.1, "auc": 0.8}],
+        "estimators": [model],
+        "sample_sizes": [2000],
+        "replicates": 5,
+    }
+    assert "No module named 'lightgbm'" in run(tmp_path, succeeds=False, **study)
+    run(tmp_path, TABLES[2], "--sdm", "conda", "--conda-prefix", tmp_path.parent / "envs", **study)
+    (row,) = pd.read_csv(tmp_path / TABLES[2]).itertuples()
+    assert row.share_ok == 1 and 0.77 < row.auc < 0.8
 
 
 @pytest.fixture

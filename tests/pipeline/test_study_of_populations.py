@@ -46,7 +46,7 @@ def new_work(before, after):
 @pytest.mark.parametrize(
     "change, work",
     [
-        ({"thresholds": [0.1]}, []),
+        ({"thresholds": [0.1]}, ["replicate plain", "replicate clinic"]),
         ({"sample_sizes": [1000, 2000]}, ["replicate plain", "replicate clinic"]),
         ({"estimators": ["cross_entropy", "firth"]}, ["replicate plain", "replicate clinic"]),
         (

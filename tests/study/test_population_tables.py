@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,14 +14,16 @@ from scipy.special import expit, logit
 
 import noiselevel
 from noiselevel.estimators.registry import build_estimator
+from noiselevel.metrics.evaluation import decision_values
 from noiselevel.numerics.losses import CROSS_ENTROPY, SQUARED_ERROR
 from noiselevel.population_entries.building import assume, read_argument
 from noiselevel.populations.weighted_rows.construction import from_risks
 from noiselevel.populations.weighted_rows.rows import Rows
 from noiselevel.populations.weighted_rows.targets import Targets
-from noiselevel.simulation.replicates import LINES, Replicates
+from noiselevel.simulation.replicates import COEFFICIENTS, Replicates
 from noiselevel.study.decision_table import DecisionTable, curve_thresholds
 from noiselevel.study.population_values import asymptotic_se, population_values
+from noiselevel.study.row_errors import CheckedJudge
 from noiselevel.study.running_means import RunningMeans
 from noiselevel.study.tables import read_tables
 
@@ -148,12 +151,15 @@ def test_the_error_of_a_decision_covers_the_value_on_all_the_rows():
     risk = expit(-6 + 0.5 * a + 0.3 * b + 2 * unmeasured)
     entry, frame = read_argument({"file": pd.DataFrame({"a": a, "b": b, "p": risk}), "risk": "p"})
     population = assume(entry, Path(), frame=frame).population(*entry.variants).at(100_000)
-    fits = Replicates(population, 1, 0, 250).fit(build_estimator("cross_entropy"), every_term=True)
-    table = DecisionTable(population, [0.03, 0.08])
+    thresholds = np.array([0.03, 0.08])
+    judge = CheckedJudge(partial(decision_values, thresholds=thresholds), population, 0, 64)
+    estimator = build_estimator("cross_entropy")
+    fits = Replicates(population, 1, 0, 250).fit(estimator, judge, every_term=True)
+    table = DecisionTable(population.source.rows, thresholds, slice(None), *judge.checks)
     table.add(fits)
     for row in table.rows():
         threshold = row["threshold"]
-        flagged = (k + s * a + t * b >= logit(threshold) for k, s, t in fits[LINES])
+        flagged = (k + s * a + t * b >= logit(threshold) for k, s, t in fits[COEFFICIENTS])
         true, count = np.array([(risk @ flags, flags.sum()) for flags in flagged]).T
         expected = {
             "net_benefit": np.mean(true - (count - true) * threshold / (1 - threshold)) / len(a),

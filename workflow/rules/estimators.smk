@@ -43,7 +43,7 @@ rule replicate_own:
     group:
         "replicates"
     conda:
-        "../../envs/replicate_own.yaml"
+        lambda wildcards: STUDY.own_environment(wildcards) or "../../envs/replicate_own.yaml"
     resources:
         **request(STUDY.need_to_fit),
     params:
@@ -57,14 +57,7 @@ rule replicate_own:
 rule summarize:
     input:
         POPULATION,
-        [
-            made_by("replicate", "fits.npz", estimator=[name], batch=STUDY.batches[name])
-            for name in STUDY.built_in_estimators
-        ],
-        [
-            made_by("replicate_own", "fits.npz", estimator=[name], batch=STUDY.batches[name])
-            for name in STUDY.own_estimators
-        ],
+        STUDY.fits,
     output:
         [f"results/work/summarize/{{scenario}}/{{hash}}/{table}" for table in STUDY.summaries],
     log:

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Real
 from pathlib import Path
+from typing import Any
 
 from noiselevel.data.options import OF_POPULATIONS, describe_options
 from noiselevel.errors import Refusal
-from noiselevel.estimators.estimator import Estimator
+from noiselevel.estimators.estimator import Estimator, Needs
 from noiselevel.estimators.registry import as_entry, build_estimator
 from noiselevel.limits import MAX_N, MAX_NULL_PREDICTORS
 from noiselevel.parsing.numbers import (
@@ -149,11 +150,13 @@ def sample_size(
     risks = None if thresholds is None else read_thresholds(thresholds)
     if risks is not None and n is None:
         raise Refusal(f"thresholds are for the net benefit at a given size, so give {option('n')}")
-    method, estimator_label = read_estimator(estimator)
+    entry = as_entry(estimator)
+    formula, (method, estimator_label) = entry.pop("formula", None), read_estimator(entry)
     seed = whole_number("seed", seed, 0, math.inf)
     keys = options | {"outcome": outcome, "risk": risk, "test": test, "predictors": predictors}
     keys |= {"prevalence": prevalence, "auc": auc, "distribution": distribution}
-    assumed = _assume(population, keys, odds_ratio, aims, n is not None)
+    needs_rows = formula is not None or method.needs is Needs.FRESH_ROWS
+    assumed = _assume(population, keys, odds_ratio, aims, n is not None, needs_rows, formula)
     aims = [replace(aim, term=assumed.term) for aim in aims]
     simulation = Simulation(assumed, method, seed, Progress(progress), tolerable_separation(aims))
     if rows is not None and rows < assumed.least_n:
@@ -184,20 +187,29 @@ def _assume(
     odds_ratio: object,
     aims: Sequence[Aim],
     has_n: bool,
+    needs_rows: bool,
+    formula: str | None,
 ) -> AssumedPopulation:
     given = {key: value for key, value in keys.items() if value is not None}
     if population is None:
         for key in sorted(given.keys() - {"prevalence", "auc", "predictors", "distribution"}):
             raise Refusal(f"{option(key)} needs a population's file, such as a pilot table")
         count, x = given.get("predictors", 1), given.get("distribution", "normal")
-        return read_population(keys["prevalence"], keys["auc"], odds_ratio, count, x)
+        one = read_population(keys["prevalence"], keys["auc"], odds_ratio, count, x)
+        if not needs_rows:
+            return one
+        # The same truth as a stated population, whose rows can judge more than a line.
+        first = {"name": "x1", "distribution": x, "odds_ratio": math.exp(one.theta)}
+        nulls = [{"name": f"x{place + 1}"} for place in range(1, one.predictors)]
+        population = {"predictors": [first, *nulls], "prevalence": one.prevalence, "test": "x1"}
+        given, odds_ratio = {}, None
     if "distribution" in given:
         raise Refusal(
             f"a population has its own distributions, so leave {option('distribution')} out"
         )
     from noiselevel.api.size_population import read_rows  # one predictor needs none of its imports
 
-    return read_rows(population, given, odds_ratio, aims, has_n)
+    return read_rows(population, given, odds_ratio, aims, has_n, formula)
 
 
 def read_population(
@@ -247,14 +259,13 @@ def read_aims(
     return aims
 
 
-def read_estimator(given: object) -> tuple[Estimator, str]:
+def read_estimator(entry: dict[str, Any]) -> tuple[Estimator, str]:
     """The estimator, and what to call it."""
-    entry = as_entry(given)
     estimator = build_estimator(entry)
     shown = [
         f"{key} = {str(value).lower().removesuffix('.0')}"
-        for key, value in entry.items()
-        if isinstance(value, Real)
+        for key, value in (entry | dict(entry.get("parameters") or {})).items()
+        if isinstance(value, Real) and key != "recalibrate"
     ]
     label = estimator.label
     return estimator, f"{label} ({', '.join(shown)})" if shown else label

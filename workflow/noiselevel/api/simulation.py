@@ -12,12 +12,13 @@ from numpy.typing import ArrayLike
 
 from noiselevel.errors import Refusal
 from noiselevel.estimators.minimiser import MAXIMUM_LIKELIHOOD
-from noiselevel.estimators.registry import build_estimator
+from noiselevel.estimators.registry import as_entry, build_estimator
 from noiselevel.estimators.user_function import Sample, as_rows
 from noiselevel.limits import MAX_N, MAX_NULL_PREDICTORS
 from noiselevel.metrics.evaluation import metric_values, risk_errors
 from noiselevel.parsing.numbers import one_number, whole_number
 from noiselevel.population_entries.building import assume, read_argument
+from noiselevel.population_entries.formulas import seen_through
 from noiselevel.populations.distribution_text import read_distribution
 from noiselevel.populations.links import named_link
 from noiselevel.populations.one_predictor.exact_values import population_values
@@ -117,8 +118,9 @@ def simulate_fits(
         `distribution`, `link` and `null_predictors`.
     calibration : {"exact", "lognormal"}, default "exact"
         The rule that sets the intercept from `lam`.
-    estimator : str, dict or callable, default "cross_entropy"
-        As for `fit`.
+    estimator : str, dict, callable or classifier, default "cross_entropy"
+        As for `fit`. With a `population`, also a classifier, or an entry with a ``model`` or a
+        ``formula``.
     replicates : int, default 1000
         The number of samples, up to 1e7.
     seed : int, default 20150312
@@ -152,15 +154,23 @@ def simulate_fits(
     >>> fits["theta_hat"].std().round(1).item()
     0.3
     """
-    method = build_estimator(estimator)
+    entry = as_entry(estimator)
+    formula, method = entry.pop("formula", None), build_estimator(entry)
     model = _OnePredictor(theta, lam, sigma, calibration, distribution, link, null_predictors)
     samples = _replicates(n, population, model, seed, replicates)
     truth = samples.population
     judges: list[Judge] = [partial(metric_values, truth)] if prediction else []
     if not isinstance(truth, SizedRowPopulation):
+        if formula is not None:
+            raise Refusal("an estimator's formula needs a population")
         return pd.DataFrame(samples.fit(method, *judges))
-    judges += [partial(risk_errors, truth)] if prediction else []
-    return pd.DataFrame(by_term(samples.fit(method, *judges, every_term=True), truth.source.terms))
+    source = truth.source if formula is None else seen_through(truth.source, formula)
+    samples = samples._replace(population=source.at(truth.n))
+    measures = (metric_values, risk_errors) if prediction else ()
+    judges = [partial(measure, samples.population) for measure in measures]
+    return pd.DataFrame(
+        by_term(samples.fit(method, *judges, every_term=True), source, source.terms)
+    )
 
 
 def simulate_samples(

@@ -19,6 +19,7 @@ def read_rows(
     odds_ratio: object,
     aims: Sequence[Aim],
     has_n: bool,
+    formula: str | None = None,
 ) -> AssumedRows:
     """Build and check the population that `sample_size` simulates, from a file, table or entry.
 
@@ -54,7 +55,9 @@ def read_rows(
             "a power, an se and an odds ratio refer to one term, so name it with "
             f"{option('test')}; choose from {quoted_list(assumption.terms)}"
         )
-    rows = AssumedRows(assumption, variants[0]._replace(effect=effect))
+    rows = AssumedRows(assumption, variants[0]._replace(effect=effect), formula)
+    if is_about_term and not rows.source.has_tested:
+        raise Refusal("the estimator's formula leaves out the tested term, so it has no estimate")
     if needs_effect and rows.theta == 0:
         raise Refusal(
             f"the odds ratio of {rows.term} is 1, which is no effect, so there is nothing to "

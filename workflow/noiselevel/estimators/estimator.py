@@ -6,17 +6,26 @@ what a fit costs, so that no other part of the code lists estimators by name.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import MutableMapping
 from enum import Enum, auto
-from typing import NamedTuple, Self
+from types import MappingProxyType
+from typing import NamedTuple, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from noiselevel.errors import Refusal
+from noiselevel.estimators.models import Classifier
 from noiselevel.estimators.status import STATUS_TYPE, Status
 from noiselevel.numerics.arrays import Floats, Index, Mask
 from noiselevel.numerics.losses import Loss
 from noiselevel.numerics.newton import Descent
 from noiselevel.numerics.points import Points
+
+NO_COEFFICIENTS = (
+    "a classifier has no coefficients to show. Judge its held-out risks with `measure "
+    "--predictions`, or simulate it in a study or with `size`"
+)
 
 
 class Fits(NamedTuple):
@@ -31,6 +40,8 @@ class Fits(NamedTuple):
     covariance: Floats  # (r, k, k); it has a meaning only for the estimates
     status: NDArray[np.str_]
     infimum: Floats  # the total loss that an unbounded fit approaches; otherwise NaN
+    # By data set, for each fit that is no line. Only `blank` gives a mapping that can be filled.
+    classifiers: MutableMapping[int, Classifier] = cast(dict[int, Classifier], MappingProxyType({}))
 
     @classmethod
     def blank(cls, points: Points) -> Self:
@@ -38,7 +49,7 @@ class Fits(NamedTuple):
         sets, k, _ = points.design.shape
         status = np.where(points.has_both_classes, Status.OK, Status.ONE_CLASS).astype(STATUS_TYPE)
         line, covariance = np.full((sets, k), np.nan), np.full((sets, k, k), np.nan)
-        return cls(line, np.zeros((sets, k), bool), covariance, status, np.full(sets, np.nan))
+        return cls(line, np.zeros((sets, k), bool), covariance, status, np.full(sets, np.nan), {})
 
     @property
     def beta(self) -> Floats:
@@ -56,6 +67,8 @@ class Fits(NamedTuple):
         A table's terms are independent, so one is left out only if under-sampling dropped its rows.
         They were then all of one class.
         """
+        if self.classifiers:
+            raise Refusal(NO_COEFFICIENTS)
         whole = np.all(self.estimated, axis=1)
         return self._replace(
             line=np.where(whole[:, None], self.line, np.nan),
@@ -63,18 +76,30 @@ class Fits(NamedTuple):
             status=np.where(~whole & (self.status == Status.OK), Status.SEPARATED, self.status),
         )
 
+    def shift(self, shifts: Floats) -> None:
+        """Add to all of the logits of each fit."""
+        self.line[:, 0] += shifts
+        for index, classifier in self.classifiers.items():
+            self.classifiers[index] = classifier._replace(shift=classifier.shift + shifts[index])
+
     def put(self, sets: Index | Mask, fits: "Fits") -> None:
         """Overwrite the fits to some of the data sets."""
-        for whole, part in zip(self, fits, strict=True):
+        for whole, part in zip(self[:-1], fits[:-1], strict=True):
             whole[sets] = part
+        for index, classifier in fits.classifiers.items():
+            self.classifiers[int(np.arange(len(self.line))[sets][index])] = classifier
 
     def widened(self, kept: Mask) -> "Fits":
         """Fits to only the `kept` terms, as fits to all of the terms."""
         widen = np.eye(len(kept))[kept]
         covariance = np.zeros((len(self.line), len(kept), len(kept)))
         covariance[:, np.outer(kept, kept)] = self.covariance.reshape(len(self.line), -1)
+        places = np.flatnonzero(kept)
         return self._replace(
-            line=self.line @ widen, estimated=self.estimated @ (widen > 0), covariance=covariance
+            line=self.line @ widen,
+            estimated=self.estimated @ (widen > 0),
+            covariance=covariance,
+            classifiers={i: c._replace(terms=places[c.terms]) for i, c in self.classifiers.items()},
         )
 
 
@@ -95,7 +120,16 @@ class Needs(Enum):
     OUTERMOST_ROWS = auto()  # weighted sums, and the extreme rows that a step function can isolate
     REAL_ROWS = auto()  # every row
     NEIGHBOURS = auto()  # every row, and rows of the rarer class that differ from each other
+    FRESH_ROWS = auto()  # the same, for a classifier, which could learn a repeated row by heart
     UNKNOWN = auto()  # a trial on simulated samples decides between weighted sums and real rows
+
+    @property
+    def distinct_rows(self) -> bool:
+        return self in (Needs.NEIGHBOURS, Needs.FRESH_ROWS)
+
+    @property
+    def every_row(self) -> bool:
+        return self is Needs.REAL_ROWS or self.distinct_rows
 
 
 class Cost(NamedTuple):
@@ -116,3 +150,18 @@ class Estimator(ABC):
     @abstractmethod
     def fit(self, points: Points, rng: np.random.Generator | None = None) -> Fits:
         """Fit every data set. Predictors should be of order 1, and not collinear."""
+
+    @property
+    def fitter(self) -> "Estimator":
+        """The estimator that does the fitting, without any links around it."""
+        return self
+
+
+class Link(Estimator):
+    """A step before or after another estimator. The whole chain is resample, fit, recalibrate."""
+
+    estimator: Estimator
+
+    @property
+    def fitter(self) -> Estimator:
+        return self.estimator.fitter

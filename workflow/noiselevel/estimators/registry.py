@@ -6,27 +6,33 @@ To add one, append a function marked `@method`. Its name and parameters become a
 import inspect
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
 from noiselevel.errors import Refusal
-from noiselevel.estimators.estimator import Cost, Estimator, Needs
+from noiselevel.estimators.classifier_class import fitting_function
+from noiselevel.estimators.estimator import NO_COEFFICIENTS, Cost, Estimator, Needs
 from noiselevel.estimators.firth import penalised_likelihood
-from noiselevel.estimators.firth.corrections import solve_flac, solve_flic
+from noiselevel.estimators.firth.corrections import solve_flac
 from noiselevel.estimators.minimiser import MAXIMUM_LIKELIHOOD, Minimiser, local_minimiser
+from noiselevel.estimators.models import is_classifier
 from noiselevel.estimators.penalised_path import SIZES, SQUARES
-from noiselevel.estimators.resampling import Balanced, Oversampled, Smote, Undersampled
+from noiselevel.estimators.recalibration import Recalibrated
+from noiselevel.estimators.resampling import Balanced, Oversampled, Resampled, Smote, Undersampled
 from noiselevel.estimators.ridge import solve_ridge
 from noiselevel.estimators.squared_error.least_squares import LEAST_SQUARES
 from noiselevel.estimators.tuning import Tuned
 from noiselevel.estimators.user_file import load_function
 from noiselevel.estimators.user_function import UserFunction
 from noiselevel.numerics.losses import CROSS_ENTROPY, LOSSES, FocalLoss
-from noiselevel.parsing.parameters import read_parameters
+from noiselevel.parsing.parameters import read_pairs, typed
 
 Method = Callable[..., Estimator]  # every parameter has a type and a default
+RESAMPLINGS = ("undersampled", "oversampled", "smote", "balanced")
+_OWN_KEYS = {"file": {"function", "real_rows"}, "function": {"real_rows"}, "model": {"parameters"}}
 
 
 def _without_parameters(estimator: Estimator) -> Method:
@@ -51,35 +57,108 @@ def method(define: Method) -> Method:
 def as_entry(given: object) -> dict[str, Any]:
     """The entry for an estimator as any interface takes it.
 
-    That is an entry, a function, or text such as `firth`, `ridge:penalty=10` or `mine.py`.
+    That is an entry, a function, a classifier, or text such as `firth`, `ridge:penalty=10`,
+    `mine.py` or `sklearn.naive_bayes.GaussianNB`.
     """
     if isinstance(given, Mapping):
-        if given.keys().isdisjoint({"method", "name", "file", "function"}):
+        if given.keys().isdisjoint({"method", "name", *_OWN_KEYS}):
             raise Refusal(
                 f"estimator is {dict(given)}, which names no method. Add one, as in "
                 "{'method': 'undersampled', 'ratio': 2}"
             )
-        return dict(given)
+        if not isinstance(given.get("resample"), str | Mapping):
+            return dict(given)
+        resampling = as_entry(given["resample"])  # whose parameters may also stand beside it
+        chosen = resampling.pop("method", given["resample"])
+        return resampling | dict(given) | {"resample": chosen}
     if not isinstance(given, str):
-        return {"function" if callable(given) else "method": given}
+        kind = "model" if is_classifier(given) else "function" if callable(given) else "method"
+        return {kind: given}
     if given.endswith(".py"):
         return {"name": Path(given).stem, "file": given}
-    chosen, _, parameters = given.partition(":")
-    return {"method": chosen, **read_parameters("estimator", parameters)}
+    chosen, _, text = given.partition(":")
+    pairs = read_pairs("estimator", text)
+    if "." not in chosen:
+        return {"method": chosen, **pairs}
+    links: dict[str, Any] = {
+        key: pairs.pop(key) for key in ("resample", "recalibrate") if key in pairs
+    }
+    return {"name": chosen.rpartition(".")[2], "model": chosen, "parameters": pairs, **links}
 
 
 def build_estimator(entry: object) -> Estimator:
-    """The estimator for anything that `as_entry` takes."""
+    """The estimator for anything that `as_entry` takes: its chain of resample, fit, recalibrate."""
     given = as_entry(entry)
+    if "formula" in given:
+        raise Refusal("only a simulation's estimator has a formula; give it as the table's own")
+    given.pop("conda", None)  # which is Snakemake's affair
+    resample, recalibrate = given.pop("resample", None), given.pop("recalibrate", False)
+    if resample not in (None, *RESAMPLINGS):
+        raise Refusal(f"resample is {resample!r}; choose from {', '.join(RESAMPLINGS)}")
+    if not isinstance(recalibrate, bool):
+        raise Refusal(f"recalibrate is {recalibrate!r}; it must be true or false")
+    its_own = {key: given.pop(key) for key in parameter_types(resample) if key in given}
+    estimator = _fitter(given)
+    if resample:
+        if isinstance(estimator, Resampled):
+            raise Refusal(f"{estimator.name} resamples already, so it takes no `resample`")
+        link = _with_parameters(resample, its_own)
+        assert isinstance(link, Resampled)
+        estimator = replace(link, estimator=estimator)
+    if recalibrate:
+        return Recalibrated(estimator, estimator.name, f"recalibrated {estimator.label}")
+    return estimator
+
+
+def _fitter(given: dict[str, Any]) -> Estimator:
     name = given.pop("name", None)
-    if given.keys() & {"file", "function"} and given.keys() <= {"file", "function", "real_rows"}:
+    if not (kind := next((key for key in _OWN_KEYS if key in given), None)):
+        return _with_parameters(given.pop("method", name), given)
+    if unknown := sorted(given.keys() - {kind, *_OWN_KEYS[kind]}):
+        hint = ". Put its own under `parameters`" if kind == "model" else ""
+        raise Refusal(f"an estimator with a {kind} has no key {unknown[0]!r}{hint}")
+    if kind != "model":
         return _own_estimator(name, **given)
-    chosen = given.pop("method", name)
-    for key, kind in parameter_types(chosen, list(given)).items():
-        value = given[key]
-        if isinstance(value, bool) != (kind is bool) or not isinstance(value, Real):
-            raise Refusal(f"{key} is {value!r}; it must be {_KINDS[kind]}")
+    model, parameters = given["model"], typed(given.get("parameters") or {})
+    if not isinstance(parameters, Mapping):
+        raise Refusal(f"parameters is {parameters!r}; it must give each name with its value")
+    path = model if isinstance(model, str) else getattr(model, "__name__", type(model).__name__)
+    function = fitting_function(model, parameters)
+    return UserFunction(name or path.rpartition(".")[2], function, Needs.FRESH_ROWS)
+
+
+def _with_parameters(chosen: Any, given: dict[str, Any]) -> Estimator:
+    if not isinstance(chosen, str) or chosen not in METHODS:
+        raise Refusal(f"estimator is {chosen!r}; choose from {', '.join(METHODS)}")
+    kinds = parameter_types(chosen)
+    for key, value in given.items():
+        if key not in kinds:
+            has = ", ".join(kinds) or "no parameter"
+            raise Refusal(f"{chosen} has no parameter {key!r}; it takes {has}")
+        if isinstance(value, bool) != (kinds[key] is bool) or not isinstance(value, Real):
+            raise Refusal(f"{key} is {value!r}; it must be {_KINDS[kinds[key]]}")
     return METHODS[chosen](**given)
+
+
+def with_stand_in(entry: object) -> Estimator:
+    """An entry's chain around a stand-in for any code of the user's, which is not run.
+
+    It serves to check the entry, and to plan its samples.
+    """
+    given = {key: value for key, value in as_entry(entry).items() if key != "formula"}
+    if "model" in given:
+        given |= {"model": _StandIn, "parameters": None}
+    elif "file" in given:
+        del given["file"]
+        given = {"name": given.get("function", "fit")} | given | {"function": _StandIn().fit}
+    return build_estimator(given)
+
+
+class _StandIn:
+    def fit(self, *sample: object) -> None:
+        raise AssertionError("a stand-in is never fitted")
+
+    predict_proba = fit
 
 
 def entry_names(entries: Sequence[object]) -> list[str]:
@@ -87,9 +166,12 @@ def entry_names(entries: Sequence[object]) -> list[str]:
     names: list[str] = []
     for entry in entries:
         given = as_entry(entry)
-        built = None if "file" in given else build_estimator(entry)
-        name = given.get("name") or (built.name if built else given.get("function", "fit"))
-        is_own = built is None or isinstance(built, UserFunction)
+        if given.keys() & {"model", "conda"}:
+            raise Refusal(
+                NO_COEFFICIENTS if "model" in given else "a table's estimator has no conda"
+            )
+        built = with_stand_in(entry) if "file" in given else build_estimator(entry)
+        name, is_own = given.get("name") or built.name, isinstance(built.fitter, UserFunction)
         if name in METHODS and (is_own or given.get("method", name) != name):
             raise Refusal(f"{name} is a built-in method, so give this estimator another `name`")
         if name in names:
@@ -114,15 +196,10 @@ def _own_estimator(
 _KINDS = {bool: "true or false", float: "a number", int: "a whole number"}
 
 
-def parameter_types(name: object, keys: list[str]) -> dict[str, Any]:
-    """The type of each of these parameters of a method, or an error that lists the choices."""
-    if not isinstance(name, str) or name not in METHODS:
-        raise Refusal(f"estimator is {name!r}; choose from {', '.join(METHODS)}")
-    parameters = inspect.signature(METHODS[name]).parameters
-    if unknown := [key for key in keys if key not in parameters]:
-        has = ", ".join(parameters) or "no parameter"
-        raise Refusal(f"{name} has no parameter {unknown[0]!r}; it takes {has}")
-    return {key: parameters[key].annotation for key in keys}
+def parameter_types(name: str | None) -> dict[str, Any]:
+    """The type of each parameter of the method that has this name, if one does."""
+    parameters = inspect.signature(METHODS[name]).parameters if name in METHODS else {}
+    return {key: parameter.annotation for key, parameter in parameters.items()}
 
 
 def maximises_likelihood(estimator: Estimator) -> bool:
@@ -150,7 +227,7 @@ def _require_commoner_for_each_rarer(ratio: float) -> None:
 
 @method
 def flic() -> Estimator:
-    return Minimiser("flic", "FLIC", solve_flic, Cost(4, 25), CROSS_ENTROPY, needs_overlap=False)
+    return Recalibrated(_FIRTH, "flic", "FLIC")
 
 
 @method

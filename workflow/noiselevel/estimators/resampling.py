@@ -12,7 +12,7 @@ import numpy as np
 
 from noiselevel.errors import Refusal
 from noiselevel.estimators.covariance import score_variance_by_class
-from noiselevel.estimators.estimator import Cost, Estimator, Fits, Needs
+from noiselevel.estimators.estimator import Cost, Estimator, Fits, Link, Needs
 from noiselevel.estimators.minimiser import MAXIMUM_LIKELIHOOD
 from noiselevel.estimators.redundant_terms import dependence, fit_kept_terms
 from noiselevel.estimators.status import Status
@@ -26,9 +26,22 @@ _MOST_VALUES = 10**8  # in the rarer class after SMOTE, which is 800 MB
 
 
 @dataclass(frozen=True)
-class Resampled(Estimator):
+class Resampled(Link):
     estimator: Estimator = field(default=MAXIMUM_LIKELIHOOD, kw_only=True)
     needs = Needs.REBALANCED_SUMS
+
+    def __post_init__(self) -> None:
+        """What the class declares is for maximum likelihood, so add what the estimator asks."""
+        inner = self.estimator
+        # The outermost of the rows that are kept are not the outermost of a compact sample.
+        needs = Needs.REAL_ROWS if inner.needs is Needs.OUTERMOST_ROWS else inner.needs
+        vars(self).update(
+            needs=needs if needs.every_row and not self.needs.every_row else self.needs,
+            cost=Cost(*np.multiply(self.cost, inner.cost).tolist()),
+            in_own_units=self.in_own_units or inner.in_own_units,
+        )
+        if inner is not MAXIMUM_LIKELIHOOD:
+            vars(self).update(name=inner.name, label=f"{inner.label} ({self.label})")
 
     def fit(self, points: Points, rng: np.random.Generator | None = None) -> Fits:
         resampled = self.resample(points, rng := np.random.default_rng(rng))
@@ -49,7 +62,7 @@ class Resampled(Estimator):
 
 @dataclass(frozen=True)
 class Balanced(Resampled):
-    """Weighted maximum likelihood in which each class has half of the total weight."""
+    """A weighted fit in which each class has half of the total weight."""
 
     name, label, cost = "balanced", "balanced weights", Cost(1, 2)
 
@@ -59,14 +72,17 @@ class Balanced(Resampled):
     @np.errstate(invalid="ignore")  # a data set may lack a class
     def adjust(self, fits: Fits, points: Points, resampled: Points) -> None:
         """The weights are not frequencies, so the covariance is a sandwich, given each count."""
+        if self.estimator.loss is not CROSS_ENTROPY:
+            return super().adjust(fits, points, resampled)
         squared = _over_class_totals(points, 2)
         meat = score_variance_by_class(squared, fits.line, CROSS_ENTROPY, as_strata=True)
         fits.covariance[:] = fits.covariance @ meat.sum(axis=0) @ fits.covariance
 
 
 def _over_class_totals(points: Points, power: int) -> Points:
-    totals = (counts.sum(axis=1, keepdims=True) for counts in points[1:])
-    up, down = (np.where(total > 0, total, 1) ** -power for total in totals)
+    """The total weight stays n, as in scikit-learn, since a penalty is weighed against it."""
+    totals = [counts.sum(axis=1, keepdims=True) for counts in points[1:]]
+    up, down = ((sum(totals) / 2 / np.where(total > 0, total, 1)) ** power for total in totals)
     return Points(points.design, up * points.positives, down * points.negatives)
 
 
@@ -91,7 +107,7 @@ class Undersampled(Resampled):
                 p.positives if self.drops_events else p.negatives for p in (resampled, points)
             )
             kept, whole = (np.maximum(counts.sum(axis=1), 1) for counts in thinned)
-            fits.line[:, 0] += np.log(whole / kept if self.drops_events else kept / whole)
+            fits.shift(np.log(whole / kept if self.drops_events else kept / whole))
             fits.covariance[:, 0, 0] += 1 / whole - 1 / kept  # the number kept is fixed, not random
 
 
@@ -201,6 +217,8 @@ class Smote(Resampled):
 
     def fit_resampled(self, resampled: Points, rng: np.random.Generator) -> Fits:
         """Fit one data set in any units. Its design is standardised in place, to save memory."""
+        if self.estimator.in_own_units:
+            return super().fit_resampled(resampled, rng)
         terms = resampled.design[0, 1:]
         centres = terms.mean(axis=1)
         terms -= centres[:, None]

@@ -1,6 +1,10 @@
-"""Load a user's function from a Python file, which can import its neighbours as a script can."""
+"""Load a user's function from a file, or their class by its import path.
+
+The code can import its neighbours, as a script can.
+"""
 
 import os
+import pkgutil
 import sys
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -23,10 +27,9 @@ def load_function(file: str, function: str) -> Callable[..., Any]:
     _import_from([str(Path(file).resolve().parent), str(Path.cwd())])
     module = sys.modules[_MODULE] = ModuleType(_MODULE)
     module.__file__ = file
-    wrapped = WRAPPER.get(lambda code: code)
     try:
         # From the text itself: cached bytecode could hide an edit made within the same second.
-        wrapped(exec)(compile(Path(file).read_bytes(), file, "exec"), module.__dict__)
+        watched(exec)(compile(Path(file).read_bytes(), file, "exec"), module.__dict__)
     except (Exception, SystemExit) as error:
         import traceback  # slow to import, and most jobs never need it
 
@@ -35,7 +38,20 @@ def load_function(file: str, function: str) -> Callable[..., Any]:
         raise Refusal(f"{place} cannot be loaded: {type(error).__name__}: {error}") from None
     if not callable(found := getattr(module, function, None)):
         raise Refusal(f"{file} has no function called {function!r}")
-    return wrapped(found)
+    return watched(found)
+
+
+def load_name(path: str) -> object:
+    """Import what a path such as `sklearn.svm.SVC` names. The current folder is searched too."""
+    _import_from([str(Path.cwd())])
+    try:
+        return watched(pkgutil.resolve_name)(path)
+    except (Exception, SystemExit) as error:
+        raise Refusal(f"{path} cannot be imported: {type(error).__name__}: {error}") from None
+
+
+def watched(function: _Function) -> _Function:
+    return WRAPPER.get(lambda code: code)(function)
 
 
 def _import_from(folders: list[str]) -> None:

@@ -8,11 +8,13 @@ from numpy.typing import NDArray
 
 from noiselevel.estimators.estimator import Cost, Estimator, Fits, Needs
 from noiselevel.estimators.minimiser import MAXIMUM_LIKELIHOOD
+from noiselevel.estimators.models import Classifier
 from noiselevel.estimators.status import Status
 from noiselevel.numerics.arrays import Floats
 from noiselevel.numerics.points import Points
 
 Sample = tuple[Floats, NDArray[np.int64], Floats]  # X (rows, predictors), y and the frequencies
+_TRIED_ROWS = 100  # that a classifier must predict before its fit counts
 _MOST_MESSAGES = 20  # different errors that are logged; a judgement
 
 
@@ -27,11 +29,12 @@ def as_rows(points: Points, index: int) -> Sample:
 
 class UserFunction(Estimator):
     in_own_units = True
-    cost = Cost(5, 5)  # a guess, for a function that is called once for each sample
 
     def __init__(self, name: str, function: Callable[..., Any], needs: Needs, logs: bool = True):
         self.name = self.label = name
         self.function, self.needs, self.logs = function, needs, logs
+        # Guesses: for a linear fit, and for a classifier between boosting's and a forest's.
+        self.cost = Cost(100, 100) if needs is Needs.FRESH_ROWS else Cost(5, 5)
         self.errors: list[str] = []  # the different messages that the function has raised
 
     def silenced(self) -> "UserFunction":
@@ -43,36 +46,47 @@ class UserFunction(Estimator):
         if k == 1:  # libraries refuse an X with no column, and there is only the base rate to fit
             return MAXIMUM_LIKELIHOOD.fit(points)
         fits, slopes = Fits.blank(points), np.arange(1, k)
-        line, estimated, covariance, status, _ = fits
+        line, estimated, covariance, status, _, classifiers = fits
         # A stream for each sample, so that what one fit draws does not change the next.
         streams = np.random.default_rng(rng).spawn(sets)
         for index in np.flatnonzero(status == Status.OK).tolist():
+            X, y, weights = as_rows(points, index)
+            least_risk = min(weights @ y, weights @ (1 - y)) / weights.sum() ** 2
             try:
-                result = self.function(*as_rows(points, index), streams[index])
+                result = self.function(X, y, weights, streams[index])
+                if hasattr(result, "predict_proba"):
+                    found = Classifier(result.predict_proba, slopes, least_risk)
+                    found.logits(points.design[index, :, :_TRIED_ROWS])
+                    classifiers[index] = found
+                    continue
                 line[index], covariance[index, slopes, slopes] = _checked(result, k - 1)
+                estimated[index] = is_finite = np.isfinite(line[index]).all()
+                status[index] = Status.OK if is_finite else Status.NOT_CONVERGED
             except (Exception, SystemExit) as error:
                 status[index] = Status.ERROR
                 self._log(error)
-        status[(status == Status.OK) & ~np.isfinite(line).all(axis=1)] = Status.NOT_CONVERGED
         line[status != Status.OK] = covariance[status != Status.OK] = np.nan
-        estimated[status == Status.OK] = True
         return fits
 
     def _log(self, error: BaseException) -> None:
-        """If `logs` is set, log each of the first few different errors once, with its traceback."""
+        """Keep the first few different errors. If `logs` is set, log each with its traceback."""
         import logging  # slow to import, and most jobs never need it
 
         message = f"{type(error).__name__}: {error}"
-        if self.logs and message not in self.errors and len(self.errors) < _MOST_MESSAGES:
+        if message not in self.errors and len(self.errors) < _MOST_MESSAGES:
             self.errors.append(message)
-            logger = logging.getLogger("noiselevel")
-            logger.warning("The estimator %s raised %s", self.name, message, exc_info=error)
+            if self.logs:
+                logger = logging.getLogger("noiselevel")
+                logger.warning("The estimator %s raised %s", self.name, message, exc_info=error)
 
 
 def _checked(result: Any, predictors: int) -> tuple[Floats, Floats]:
     """Check a user's result, and return the line (intercept first) and the slopes' variances."""
     if not isinstance(result, tuple | list) or len(result) not in (2, 3):
-        raise TypeError("it must return (intercept, coef) or (intercept, coef, se)")
+        raise TypeError(
+            "it must return (intercept, coef) or (intercept, coef, se), or a fitted object with "
+            "predict_proba"
+        )
     given_se = result[2] if len(result) == 3 else None
     se = np.full(predictors, np.nan) if given_se is None else given_se
     parts = [np.asarray(part, dtype=float).ravel() for part in (*result[:2], se)]

@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from noiselevel.estimators.minimiser import MAXIMUM_LIKELIHOOD
-from noiselevel.numerics.arrays import Floats, Index, probabilities
+from noiselevel.estimators.recalibration import intercept_shifts
+from noiselevel.numerics.arrays import Floats, probabilities
 from noiselevel.numerics.points import Points
-from noiselevel.numerics.roots import rising_roots
 from noiselevel.populations.population import Predictions
 
 
@@ -105,23 +105,7 @@ def _average_precision(stack: Predictions) -> Floats:
 @OnStacks
 def _calibration_intercept(stack: Predictions) -> Floats:
     """The shift of every logit after which the predicted risks average to the event rate."""
-    logit, weight = np.broadcast_arrays(stack.logit, stack.weight)
-    odds = stack.positives.sum(axis=-1) / stack.negatives.sum(axis=-1)
-    log_odds = np.broadcast_to(np.log(odds), len(logit))
-
-    def excess(models: Index, shift: Floats) -> tuple[Floats, Floats]:
-        """The log odds of the mean shifted risk less those of the event rate, and its derivative.
-
-        Log odds keep their digits at any rate, and are nearly linear in the shift.
-        """
-        q, not_q = probabilities(logit[models] + shift[:, None])
-        own = weight[models]
-        expected = own * q
-        events, others = expected.sum(axis=1), np.vecdot(own, not_q)
-        slope = np.vecdot(expected, not_q) * (1 / events + 1 / others)
-        return np.log(events / others) - log_odds[models], slope
-
-    return rising_roots(excess, log_odds - logit.max(axis=1) - 1, log_odds - logit.min(axis=1) + 1)
+    return intercept_shifts(*stack)
 
 
 def _recalibrations(stack: Predictions) -> tuple[Floats, Points, Floats]:

@@ -13,7 +13,9 @@ from noiselevel.metrics.definitions import BRIER, METRICS
 from noiselevel.numerics.arrays import Floats, probabilities
 from noiselevel.numerics.losses import LOSSES
 from noiselevel.populations.one_predictor.population import OnePredictor
-from noiselevel.populations.population import Population
+from noiselevel.populations.population import Population, Predictions
+from noiselevel.populations.weighted_rows.population import SizedRowPopulation
+from noiselevel.populations.weighted_rows.rows import Rows
 
 DECISION_VALUES = ("sensitivity", "specificity", "ppv", "net_benefit")
 
@@ -38,15 +40,23 @@ def metric_values(
     return values
 
 
-@lru_cache
 def ideal_value(population: Population, name: str) -> float:
-    """A metric's value for the true coefficients."""
+    """A metric's value for the true risks, or with one predictor for the true coefficients."""
     if (ideal := METRICS[name].ideal) is not None:
         return ideal
-    line = Lines(population.coefficients[None])
+    if isinstance(population, SizedRowPopulation):
+        return _at_truth(population.source.rows, name)
+    return _at_truth(population, name)
+
+
+@lru_cache(maxsize=16)
+def _at_truth(truth: Rows | Population, name: str) -> float:
+    if isinstance(truth, Rows):
+        return METRICS[name].compute(Predictions(truth.logit, *truth.outcomes))
+    line = Lines(truth.coefficients[None])
     if name == BRIER.name:  # under another link, that line ranks as the truth does but is no risk
-        return float(population.means(line, [_outcome_variance])[0, 0])
-    return float(metric_values(population, line, [name])[name][0])
+        return float(truth.means(line, [_outcome_variance])[0, 0])
+    return float(metric_values(truth, line, [name])[name][0])
 
 
 def _outcome_variance(truth: Floats, predicted: Floats) -> Floats:

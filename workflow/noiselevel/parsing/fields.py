@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pydantic_core import ErrorDetails
 
 from noiselevel.parsing.numbers import read_prevalence, read_thresholds
+from noiselevel.parsing.parameters import typed
 
 
 class Strict(BaseModel):
@@ -37,19 +38,6 @@ def _whole(value: Any) -> Any:
     return _number(value)
 
 
-def _with_types(value: Any) -> Any:
-    """A value with the numbers and truths that YAML would read in it, at any depth."""
-    if isinstance(value, dict):
-        return {key: _with_types(own) for key, own in value.items()}
-    if isinstance(value, list):
-        return list(map(_with_types, value))
-    if isinstance(value, str) and value.lower() in ("true", "false"):
-        return value.lower() == "true"
-    with suppress(ValueError):
-        return _number(value)
-    return value
-
-
 def refuse_repeats(values: list[Any], rule: str) -> None:
     for value, count in Counter(values).items():
         if count > 1:
@@ -75,7 +63,7 @@ def _distinct_names(entries: list[Any]) -> list[Any]:
 T = TypeVar("T")
 Whole = Annotated[int, BeforeValidator(_whole)]
 Real = Annotated[float, BeforeValidator(_number), AfterValidator(lambda value: value + 0.0)]
-AnyValue = Annotated[Any, BeforeValidator(_with_types)]  # for the user's own code
+AnyValue = Annotated[Any, BeforeValidator(typed)]  # for the user's own code
 Name = Annotated[str, AfterValidator(_safe_name)]
 # Another workflow may pass a column called 2020 as a number.
 Label = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, int | float) else v)]

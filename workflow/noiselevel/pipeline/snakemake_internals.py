@@ -28,7 +28,7 @@ class Declaration(NamedTuple):
     inputs: list[Any]
     outputs: list[str]
     call: object  # its `params.call`
-    environment: Callable[[], Path]  # its `conda` file, once the whole workflow has been read
+    environment: Callable[[Any], Path]  # a job's `conda` file, once the workflow has been read
 
 
 class Snakemake:
@@ -71,11 +71,12 @@ class Snakemake:
             environment = partial(self._environment, rule)
             yield Declaration(name, list(rule.input), outputs, rule.params.get("call"), environment)
 
-    def _environment(self, declared: Any) -> Path:
+    def _environment(self, declared: Any, wildcards: Any) -> Path:
         # Each `use rule` reads a module anew, and gives an environment only to the rules it names.
         for rule in self._workflow.rules:
             if (rule.snakefile, rule.lineno) == (declared.snakefile, declared.lineno):
-                return Path(rule.basedir.get_path_or_uri(secret_free=True), rule.conda_env)
+                file = rule.conda_env(wildcards) if callable(rule.conda_env) else rule.conda_env
+                return Path(rule.basedir.get_path_or_uri(secret_free=True), file)
         raise SettingsError(f"The rule {declared.name} of noiselevel is needed, so use it too.")
 
     def keep_to_allocated_cores(self) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noiselevel.estimators.estimator import Estimator
+from noiselevel.estimators.models import Lines, Models, OneClassifier
 from noiselevel.estimators.redundant_terms import dependence, fit_kept_terms
 from noiselevel.estimators.status import Status
 from noiselevel.numerics.arrays import Floats
@@ -18,6 +19,11 @@ class Estimates(NamedTuple):
     lines: Floats  # (r, k + 1): the models that predict, with the intercept first
     coefficients: Floats  # those of the lines that are estimates, and otherwise NaN
     errors: Floats  # (r, k), of the slopes
+    classifier: OneClassifier | None = None  # in place of the line, in a stack of one
+
+    @property
+    def models(self) -> Models:
+        return self.classifier or Lines(self.lines)
 
 
 @np.errstate(over="ignore", invalid="ignore")  # a user's function may return any number
@@ -36,6 +42,6 @@ def fit_stack(
     slopes = fits.line[:, 1:]
     lines = np.column_stack([fits.line[:, 0] - slopes @ centres, slopes / units])
     estimated = np.column_stack([fits.status == Status.OK, fits.estimated[:, 1:]])
-    return Estimates(
-        fits.status, lines, np.where(estimated, lines, np.nan), fits.errors[:, 1:] / units
-    )
+    coefficients, errors = np.where(estimated, lines, np.nan), fits.errors[:, 1:] / units
+    classifier = next(map(OneClassifier, fits.classifiers.values()), None)
+    return Estimates(fits.status, lines, coefficients, errors, classifier)

@@ -30,6 +30,7 @@ from noiselevel.simulation.fitting import fit_stack
 _NEGLIGIBLE = 0.1
 _SMALL = 0.15  # the comparison stops early once every shift is known to be below this
 _SIGNIFICANT = 5.0  # standard errors; a study makes hundreds of these tests, and none may misfire
+_TRIED = 3  # samples, on which a function shows whether it returns a classifier
 _SPLIT_SAMPLES, _COPIES = 12, 3
 _OVER_OWN_NOISE = 10.0  # times the change that another seed makes to a random function's fit
 _FIRST_SAMPLES, _MOST_SAMPLES = 40, 640  # of each kind; their number doubles until it is clear
@@ -37,6 +38,7 @@ _MOST_VALUES = 4e7  # in all the real samples, which is about ten seconds of fit
 _DECLARED = {
     Needs.REAL_ROWS: "It asks for real rows",
     Needs.NEIGHBOURS: "It looks for each event's nearest neighbours among real rows",
+    Needs.FRESH_ROWS: "A classifier needs real rows",
 }
 
 
@@ -45,7 +47,7 @@ def sampler_for(estimator: Estimator, population: Population) -> Sampler:
     if not (reason := why_real_rows(estimator, population)):
         require_fit_for(population, estimator.name, estimator.needs)
         return population.compact_sampler(estimator.needs)
-    if estimator.needs is Needs.NEIGHBOURS:
+    if estimator.needs.distinct_rows:
         require_fit_for(population, estimator.name, estimator.needs)
     _require_few_rows(population, estimator.name, estimator.needs, reason)
     return population.row_sampler()
@@ -55,7 +57,7 @@ def require_fit_for(population: Population, name: str, needs: Needs) -> None:
     """Refuse an estimator whose fits to these samples would differ from those to full data."""
     if reason := population.why_unfit_for(needs):
         raise Refusal(f"{name} cannot be simulated {reason}")
-    if needs is Needs.NEIGHBOURS:
+    if needs.distinct_rows:
         _require_few_rows(population, name, needs, _DECLARED[needs])
 
 
@@ -71,17 +73,23 @@ def without_real_rows(needs: Needs) -> str:
     """A clause of advice for a user whose n is too large for every row to be drawn."""
     if needs is Needs.NEIGHBOURS:
         return "use `oversampled`, which runs at any n"
+    if needs is Needs.FRESH_ROWS:
+        return "use a method with a `formula`, which runs at any n"
     return "let it use the data only through sums weighted by `weights`"
 
 
 def why_real_rows(estimator: Estimator, population: Population) -> str | None:
     """A sentence on why the estimator needs every row drawn, or None if compact samples do."""
-    if estimator.needs not in (*_DECLARED, Needs.UNKNOWN):
+    needs, estimator = estimator.needs, estimator.fitter
+    if not needs.every_row and estimator.needs is not Needs.UNKNOWN:
         return None
     if (compact := population.compact_sampler()).kind == REAL:
         return None
-    if estimator.needs in _DECLARED or not isinstance(estimator, UserFunction):
-        return _DECLARED.get(estimator.needs, _DECLARED[Needs.REAL_ROWS])
+    if needs.every_row or not isinstance(estimator, UserFunction):
+        return _DECLARED.get(needs, _DECLARED[Needs.REAL_ROWS])
+    sample, rng = compact.draw(population.stream(0, "classifier"), _TRIED), np.random.default_rng(0)
+    if fit_stack(estimator.silenced(), population, sample, rng).classifier:
+        return _DECLARED[Needs.FRESH_ROWS]
     if _changes_when_rows_are_split(estimator.silenced(), population, compact):
         return (
             "Its fit changes when a row is split into copies that share its weight, so it ignores "
@@ -101,7 +109,8 @@ def _estimates(estimator: Estimator, population: Population, samples: Points, se
     They are the tested slope, the intercept, the norm of the other slopes, and the tested slope's
     standard error.
     """
-    _, lines, beta, errors = fit_stack(estimator, population, samples, np.random.default_rng(seed))
+    rng = np.random.default_rng(seed)
+    _, lines, beta, errors, _ = fit_stack(estimator, population, samples, rng)
     tested = population.tested
     others = np.hypot.reduce(np.delete(lines, [0, 1 + tested], axis=1), axis=1, initial=0)
     return np.column_stack([beta[:, 1 + tested], beta[:, 0], others, errors[:, tested]])

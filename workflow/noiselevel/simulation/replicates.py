@@ -4,27 +4,34 @@ A sample with its fit is a *replicate*. Replicates are drawn in blocks, each fro
 its own, so a replicate is the same however the work is divided among jobs.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import groupby, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from noiselevel.estimators.estimator import Estimator
+from noiselevel.estimators.estimator import Estimator, Needs
 from noiselevel.estimators.models import Lines, Models
+from noiselevel.estimators.status import Status
+from noiselevel.estimators.user_function import UserFunction
 from noiselevel.limits import BLOCK
-from noiselevel.numerics.arrays import Floats
+from noiselevel.numerics.arrays import Floats, Mask
 from noiselevel.numerics.points import Points
-from noiselevel.populations.population import Population, Sampler
-from noiselevel.simulation.fitting import fit_stack
-from noiselevel.simulation.real_rows import sampler_for
+from noiselevel.populations.population import REAL, Population, Sampler
+from noiselevel.populations.weighted_rows.population import RowPopulation, SizedRowPopulation
+from noiselevel.report.progress_line import ProgressLine
+from noiselevel.simulation.fitting import Estimates, fit_stack
+from noiselevel.simulation.real_rows import require_fit_for, sampler_for
 
 Columns = dict[str, NDArray[Any]]  # each has an entry for every replicate
 Stacks = Iterable[tuple[int, Points]]  # stacks of samples, each with the number of its first
 Judge = Callable[[Models], Mapping[str, Floats]]  # fitted models in, further columns out
-LINES = "lines"  # (r, k + 1), with the intercept first: the models that predict
+HAS_MODEL = "has_model"
+LINES = "lines"  # (r, k + 1), with the intercept first; NaN for a classifier, or for no model
 COEFFICIENTS = "coefficients"  # the same, with NaN for a coefficient that is no estimate
 STANDARD_ERRORS = "standard_errors"  # (r, k), of the slopes
+_PAUSE = 5.0  # seconds before the first line of progress
 
 
 class Replicates(NamedTuple):
@@ -35,15 +42,17 @@ class Replicates(NamedTuple):
 
     population: Population
     seed: int
-    start: int  # a multiple of BLOCK
+    start: int
     stop: int
 
     def samples(self, sampler: Sampler) -> Stacks:
-        """The samples in order. The last stack may go past `stop`."""
+        """The samples in order. The first and last stacks may go beyond `start` and `stop`."""
         others = self.population.drawn_terms - 1
-        for block in range(self.start, self.stop, BLOCK):
+        # Real rows are slow to draw, and a slow estimator's job takes only a few samples.
+        span = sampler.chunk if sampler.kind == REAL else BLOCK
+        for block in range(self.start // span * span, self.stop, span):
             rng = self.population.stream(self.seed, "replicates", block, others)
-            for first in range(block, min(block + BLOCK, self.stop), sampler.chunk):
+            for first in range(block, min(block + span, self.stop), sampler.chunk):
                 yield first, sampler.draw(rng, sampler.chunk)
 
     def fit(self, estimator: Estimator, *judges: Judge, every_term: bool = False) -> Columns:
@@ -52,19 +61,47 @@ class Replicates(NamedTuple):
         `every_term` keeps the columns `LINES`, `COEFFICIENTS` and `STANDARD_ERRORS` too.
         """
         sampler = sampler_for(estimator, self.population)
-        fits = fit_samples(self.population, self.seed, self.samples(sampler), estimator, *judges)
+        stacks = self.samples(sampler)
+        if isinstance(estimator.fitter, UserFunction):
+            stacks = self._with_progress(one_by_one(stacks), estimator.label)
+        fits = fit_samples(self.population, self.seed, stacks, estimator, *judges)
         fits["sample_kind"] = np.full(len(fits["status"]), sampler.kind)
+        del fits[HAS_MODEL]
         if not every_term:
             del fits[LINES], fits[COEFFICIENTS], fits[STANDARD_ERRORS]
         return {name: column[: self.stop - self.start] for name, column in fits.items()}
 
+    def _with_progress(self, samples: Stacks, label: str) -> Stacks:
+        """Only the samples that were asked for, since each fit may be slow."""
+        with ProgressLine(_PAUSE) as line:
+            for number, sample in samples:
+                if self.start <= number < self.stop:
+                    line(f"{label}: sample {number + 1:,} of {self.stop:,}")
+                    yield number, sample
 
-def by_term(fits: Columns, terms: Sequence[str]) -> Columns:
-    """The fits, with `coefficient_TERM` and `se_TERM` in place of the columns of every term."""
-    columns = {name: values for name, values in fits.items() if name != LINES}
+
+def one_by_one(stacks: Stacks) -> Stacks:
+    """Stacks of one sample, for a user's code, which may return a large classifier for each."""
+    for first, samples in stacks:
+        for index in range(len(samples.design)):
+            yield first + index, samples.take(slice(index, index + 1))
+
+
+def are_classifiers(fits: Columns) -> Mask:
+    return (fits["status"] == Status.OK) & np.isnan(fits[LINES][:, 0])
+
+
+def by_term(fits: Columns, seen: RowPopulation, terms: Sequence[str]) -> Columns:
+    """The fits, with `coefficient_TERM` and `se_TERM` in place of the columns of every term.
+
+    Any of the `terms` that the estimator has not `seen` is NaN.
+    """
+    columns, absent = dict(fits), np.full(len(fits["status"]), np.nan)
+    del columns[LINES]
     slopes, errors = columns.pop(COEFFICIENTS)[:, 1:], columns.pop(STANDARD_ERRORS)
     for prefix, values in (("coefficient", slopes), ("se", errors)):
-        columns |= {f"{prefix}_{term}": own for term, own in zip(terms, values.T, strict=True)}
+        by_name = dict(zip(seen.terms, values.T, strict=True))
+        columns |= {f"{prefix}_{term}": by_name.get(term, absent) for term in terms}
     return columns
 
 
@@ -76,23 +113,50 @@ def fit_samples(
     The columns hold the status, the estimates and the judges' values. The seed serves an estimator
     that draws at random.
     """
-    parts, tested = [], population.tested
-    for first, samples in stacks:
-        rng = population.stream(seed, "estimator", first)
-        status, lines, coefficients, errors = fit_stack(estimator, population, samples, rng)
-        columns = {
-            "replicate": first + np.arange(len(status)),
-            "status": status,
-            "positives": samples.positives.sum(axis=1).astype(np.int64),
-            "theta_hat": coefficients[:, 1 + tested],
-            "se_theta": errors[:, tested],
-            "kappa_hat": coefficients[:, 0],
-            LINES: lines,
-            COEFFICIENTS: coefficients,
-            STANDARD_ERRORS: errors,
-        }
+    parts = []
+    for columns, models in _fitted(population, seed, stacks, estimator):
+        columns[HAS_MODEL] = models.exist
         with np.errstate(over="ignore", invalid="ignore"):  # a user's line may have any numbers
             for judge in judges:
-                columns |= judge(Lines(lines))
+                columns |= judge(models)
         parts.append(columns)
+    return _joined(parts)
+
+
+def _fitted(
+    population: Population, seed: int, stacks: Stacks, estimator: Estimator
+) -> Iterator[tuple[Columns, Models]]:
+    """Yield the fits to be judged together: a classifier alone, and lines in blocks."""
+
+    def fit(first: int, samples: Points) -> tuple[Columns, Estimates]:
+        rng = population.stream(seed, "estimator", first)
+        found, tested = fit_stack(estimator, population, samples, rng), population.tested
+        columns = {
+            "replicate": first + np.arange(len(found.status)),
+            "status": found.status,
+            "positives": samples.positives.sum(axis=1).astype(np.int64),
+            "theta_hat": found.coefficients[:, 1 + tested],
+            "se_theta": found.errors[:, tested],
+            "kappa_hat": found.coefficients[:, 0],
+            LINES: found.lines,
+            COEFFICIENTS: found.coefficients,
+            STANDARD_ERRORS: found.errors,
+        }
+        if isinstance(population, SizedRowPopulation) and not population.source.has_tested:
+            columns["theta_hat"] = columns["se_theta"] = np.full(len(found.status), np.nan)
+        return columns, found
+
+    def block(fitted: tuple[Columns, Estimates]) -> int | None:
+        return None if fitted[1].classifier else fitted[0]["replicate"][0] // BLOCK
+
+    for number, group in groupby(starmap(fit, stacks), block):
+        if number is None:
+            require_fit_for(population, estimator.name, Needs.FRESH_ROWS)
+            yield from ((columns, found.models) for columns, found in group)
+        else:
+            parts = [columns for columns, _ in group]
+            yield (columns := _joined(parts)), Lines(columns[LINES])
+
+
+def _joined(parts: Sequence[Columns]) -> Columns:
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

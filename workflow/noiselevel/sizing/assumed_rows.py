@@ -12,6 +12,7 @@ from noiselevel.metrics.intervals import Estimate
 from noiselevel.numerics.arrays import Floats, probabilities
 from noiselevel.numerics.points import Points
 from noiselevel.population_entries.assumption import Assumption
+from noiselevel.population_entries.formulas import seen_through
 from noiselevel.populations.weighted_rows.population import RowPopulation, SizedRowPopulation
 from noiselevel.populations.weighted_rows.rows import Rows
 from noiselevel.populations.weighted_rows.targets import Targets
@@ -22,6 +23,7 @@ _DEPENDENT = 1e-6  # the part of a direction, or of a variance, that is left by 
 
 _SHARED_DESIGN = 0.4  # of the work for each value, if samples share their rows; measured
 _NAME_WIDTH = 40  # characters, so that the tables of the summary fit a terminal
+_FORMULA_WIDTH = 200
 _LEAST_SEARCHED = 7000  # Firth's further starts take as long on any smaller number of values
 
 
@@ -80,13 +82,17 @@ def _orthonormal(directions: list[Floats]) -> Floats:
 
 
 class AssumedRows(AssumedPopulation):
-    def __init__(self, assumption: Assumption, targets: Targets) -> None:
-        self.assumption, self.targets = assumption, targets
-        self.source = source = assumption.population(targets)
+    def __init__(
+        self, assumption: Assumption, targets: Targets, formula: str | None = None
+    ) -> None:
+        """The `formula` gives the terms that the estimator sees."""
+        self.assumption, self.targets, self._formula = assumption, targets, formula
+        source = assumption.population(targets)
+        self.source = source = source if formula is None else seen_through(source, formula)
         self.prevalence = targets.prevalence or source.prevalence
         self.predictors = len(source.terms)
         fitted = float(source.coefficients[1 + source.tested])
-        self.theta = fitted if targets.effect is None else targets.effect
+        self.theta = fitted if targets.effect is None or formula else targets.effect
         self.variates = cache(partial(ScoreVariates, source))  # for the rows that are drawn from
 
     @property
@@ -117,24 +123,28 @@ class AssumedRows(AssumedPopulation):
             f"Assumed: independent rows, a prevalence of {number(self.prevalence)}, a true AUC of "
             f"{self.auc:.3f}, and {counted(self.predictors, 'term')} {self.assumption.origin}."
         )
+        if self._formula:
+            said += f" They are those of the formula {printable(self._formula, _FORMULA_WIDTH)}."
         if self.targets.effect is not None:
-            said += f" The odds ratio of {self.term} is set to {math.exp(self.theta):.6g}"
+            said += f" The odds ratio of {self.term} is set to {math.exp(self.targets.effect):.6g}"
             scaled = f", after all effects were scaled to an AUC of {self.targets.auc}"
             said += f"{scaled}." if self.targets.auc else "."
         return " ".join([said, *self.assumption.notices])
 
     def with_effect(self, theta: float) -> Self:
-        return type(self)(self.assumption, self.targets._replace(effect=theta))
+        return type(self)(self.assumption, self.targets._replace(effect=theta), self._formula)
 
     def with_pilot_auc(self, auc: float) -> Self:
-        return type(self)(self.assumption.with_estimated_auc(auc), self.targets)
+        return type(self)(self.assumption.with_estimated_auc(auc), self.targets, self._formula)
 
     @property
     def pilot_prevalence(self) -> Estimate | None:
         return None if self.targets.prevalence else self.assumption.estimated_prevalence
 
     def with_pilot_prevalence(self, prevalence: float) -> Self:
-        return type(self)(self.assumption, self.targets._replace(prevalence=prevalence))
+        return type(self)(
+            self.assumption, self.targets._replace(prevalence=prevalence), self._formula
+        )
 
     def separation_by_term(self, n: int, kept: float) -> dict[str, float]:
         """For each term, the approximate chance that it alone separates a sample of n rows.

@@ -7,13 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from noiselevel.estimators.minimiser import MAXIMUM_LIKELIHOOD
-from noiselevel.estimators.models import Lines
 from noiselevel.estimators.status import Status
 from noiselevel.metrics.definitions import METRICS
 from noiselevel.metrics.evaluation import ideal_value
 from noiselevel.metrics.intervals import quantiles
 from noiselevel.numerics.arrays import Floats, Mask
-from noiselevel.simulation.replicates import LINES, Columns
+from noiselevel.simulation.replicates import HAS_MODEL, Columns
 from noiselevel.sizing.aims import Aim, share
 from noiselevel.sizing.population import AssumedPopulation
 from noiselevel.sizing.safeguards import Coverage, Level, Safeguard, safeguards_for
@@ -59,7 +58,7 @@ def performance(
     yield _chance("separation", (by_likelihood == Status.SEPARATED) | (status == Status.SEPARATED))
     yield _chance("one_class", by_likelihood == Status.ONE_CLASS)
     yield _chance("no_estimate", np.isnan(fits["theta_hat"]))
-    yield _chance("no_model", ~Lines(fits[LINES]).exist)
+    yield _chance("no_model", ~fits[HAS_MODEL])
     guards = {guard.name: guard for guard in safeguards_for(aims)}
     if (given := np.isfinite(fits["se_theta"])).any():
         covers = _chance(Coverage.name, fits[Coverage.column][given] == 1)

@@ -12,6 +12,7 @@ corrected for the rows that were dropped.
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -19,9 +20,9 @@ import numpy as np
 
 from noiselevel.estimators.estimator import Estimator
 from noiselevel.estimators.minimiser import MAXIMUM_LIKELIHOOD
-from noiselevel.estimators.models import Lines
+from noiselevel.estimators.models import Lines, Models
 from noiselevel.estimators.resampling import Undersampled
-from noiselevel.metrics.decisions import least_logits
+from noiselevel.metrics.decisions import decide, least_logits
 from noiselevel.metrics.evaluation import decision_values, excess_risks
 from noiselevel.metrics.intervals import Estimate
 from noiselevel.numerics.arrays import Z95, Floats, probabilities
@@ -29,9 +30,9 @@ from noiselevel.numerics.losses import CROSS_ENTROPY
 from noiselevel.populations.one_predictor.nodes import crossings
 from noiselevel.populations.one_predictor.population import OnePredictor
 from noiselevel.populations.one_predictor.product_rule import X_ORDER
-from noiselevel.populations.population import Population
+from noiselevel.populations.population import Predictions
 from noiselevel.populations.weighted_rows.population import SizedRowPopulation
-from noiselevel.simulation.replicates import LINES, Columns
+from noiselevel.simulation.replicates import Columns
 from noiselevel.sizing.aims import Power
 from noiselevel.sizing.description import median_and_middle
 from noiselevel.sizing.population import AssumedPopulation
@@ -249,8 +250,8 @@ def downsampled(simulation: Simulation, n: int) -> list[Downsampled] | None:
     samples = min(max(paired.affordable(n, work), _FEWEST_SAMPLES), _MOST_SAMPLES)
 
     def fit(method: Estimator) -> Columns:
-        fits = paired.fit(n, samples, "down-sampling", ["auc"], method)
-        return fits | excess_risks(population.at_any_size, Lines(fits[LINES]))
+        judge = partial(excess_risks, population.at_any_size)
+        return paired.fit(n, samples, "down-sampling", ["auc"], method, [judge])
 
     whole, rows = fit(estimator), []
     if (ok := ~np.isnan(whole["theta_hat"])).sum() < _FEWEST_PAIRS:
@@ -293,43 +294,56 @@ class NetBenefit(NamedTuple):
     """
 
     threshold: float
-    ideal: float  # with the true coefficients
+    ideal: float  # of the true risks
     median: float
     low: float  # the middle 90%
     high: float
     treat_all: float
 
 
-def net_benefits(
-    assumed: AssumedPopulation, fitted: Floats, thresholds: Sequence[float]
-) -> Iterator[NetBenefit]:
-    """Yield the net benefit at each threshold, summarised over the fitted models.
+class NetBenefits:
+    """A judge that keeps the net benefits of the models that it is shown, and summarises them."""
 
-    `fitted` has a line for each sample, which is NaN if the sample gave no model.
-    """
-    if not thresholds:
-        return
-    population = assumed.at_any_size
-    lines = np.vstack([population.coefficients, fitted[Lines(fitted).exist]])
-    by_threshold = _of_lines(population, lines, np.array(thresholds)).T
-    by_threshold[np.abs(by_threshold) < 1e-12 * assumed.rarer_share] = 0  # only rounding error
-    for threshold, values in zip(thresholds, by_threshold, strict=True):
-        spread = median_and_middle(values[1:]) if len(lines) > 1 else [math.nan] * 3
-        treat_all = (assumed.prevalence - threshold) / (1 - threshold)
-        yield NetBenefit._make([threshold, float(values[0]), *spread, treat_all])
+    def __init__(self, assumed: AssumedPopulation, thresholds: Sequence[float] | None) -> None:
+        self._assumed, self._thresholds = assumed, np.array(thresholds or ())
+        self._population, self._most = assumed.at_any_size, math.inf
+        self._values: list[Floats] = []
+        if isinstance(self._population, SizedRowPopulation):
+            # A decision can turn on a few rows that the reduction misses, so fewer models meet all.
+            rows = self._population.source.rows
+            self._population = self._population.judged_on(rows)
+            self._most = max(_MOST_LOGITS // len(rows), _FEWEST_MODELS)
+
+    def __call__(self, models: Models) -> dict[str, Floats]:
+        wanted = models.exist & (len(self._values) + np.cumsum(models.exist) <= self._most)
+        if len(self._thresholds) and wanted.any():
+            self._values += list(self._of(models.take(np.flatnonzero(wanted))))
+        return {}
+
+    def _of(self, models: Models) -> Floats:
+        population, thresholds = self._population, self._thresholds
+        if isinstance(population, OnePredictor):
+            return np.column_stack([_by_quadrature(population, models, t) for t in thresholds])
+        return decision_values(population, models, thresholds)["net_benefit"]
+
+    def rows(self) -> Iterator[NetBenefit]:
+        if not len(self._thresholds):
+            return
+        assumed, population = self._assumed, self._population
+        if isinstance(population, SizedRowPopulation):
+            rows = population.source.rows
+            ideal = decide(Predictions(rows.logit, *rows.outcomes), self._thresholds).net_benefit
+        else:
+            (ideal,) = self._of(Lines(population.coefficients[None]))
+        by_threshold = np.array([ideal, *self._values]).T
+        by_threshold[np.abs(by_threshold) < 1e-12 * assumed.rarer_share] = 0  # only rounding error
+        for threshold, values in zip(self._thresholds.tolist(), by_threshold, strict=True):
+            spread = median_and_middle(values[1:]) if self._values else [math.nan] * 3
+            treat_all = (assumed.prevalence - threshold) / (1 - threshold)
+            yield NetBenefit._make([threshold, float(values[0]), *spread, treat_all])
 
 
-def _of_lines(population: Population, lines: Floats, thresholds: Floats) -> Floats:
-    if isinstance(population, OnePredictor):
-        return np.column_stack([_by_quadrature(population, lines, t) for t in thresholds])
-    assert isinstance(population, SizedRowPopulation)
-    # A decision can turn on a few rows that the reduction misses, so fewer models meet them all.
-    rows = population.source.rows
-    some = Lines(lines[: max(_MOST_LOGITS // len(rows), _FEWEST_MODELS)])
-    return decision_values(population.judged_on(rows), some, thresholds)["net_benefit"]
-
-
-def _by_quadrature(population: OnePredictor, lines: Floats, threshold: Floats) -> Floats:
+def _by_quadrature(population: OnePredictor, lines: Models, threshold: Floats) -> Floats:
     """Each line's net benefit at one threshold, by integrating over X.
 
     The decision is a step in X, which the usual nodes would miss by a few percent, so panels end at
@@ -337,11 +351,11 @@ def _by_quadrature(population: OnePredictor, lines: Floats, threshold: Floats) -
     """
     from scipy.special import ndtr  # slow to import, and only needed with thresholds
 
-    model, (on_x, blur) = population.model, population.reduced(Lines(lines))
+    model, (on_x, blur) = population.model, population.reduced(lines)
     offset, slope = on_x[:, 0] - least_logits(threshold), on_x[:, 1]
     blur = np.maximum(blur, 1e-14)
     at_step = crossings(slope / blur, offset / blur, _ACROSS_THE_STEP)
-    cuts = np.hstack([np.tile(model.truth_cuts, (len(lines), 1)), at_step])
+    cuts = np.hstack([np.tile(model.truth_cuts, (len(blur), 1)), at_step])
     x, log_weight = model.distribution.nodes(cuts, _LOG_PRECISION - abs(model.log_odds), X_ORDER)
     flagged = ndtr((offset[:, None] + slope[:, None] * x) / blur[:, None])
     p, not_p = probabilities(model.true_log_odds(x))

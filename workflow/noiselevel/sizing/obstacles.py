@@ -100,7 +100,7 @@ def require_an_estimate(simulation: Simulation) -> None:
 
     The fault is then in the function, and not in the size.
     """
-    estimator = simulation.estimator
+    estimator = simulation.estimator.fitter
     if isinstance(estimator, UserFunction) and simulation.work and not simulation.has_estimate:
         cause = f"raised {estimator.errors[0]}" if estimator.errors else "gave no finite result"
         raise Refusal(f"the estimator {estimator.name} failed on every sample. It {cause}")

@@ -3,15 +3,15 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from noiselevel.errors import Refusal
-from noiselevel.estimators.models import Lines
 from noiselevel.metrics.definitions import METRICS
 from noiselevel.metrics.evaluation import risk_errors
 from noiselevel.parsing.option_names import option
-from noiselevel.simulation.replicates import LINES, Columns
+from noiselevel.simulation.replicates import Columns, Judge
 from noiselevel.sizing import obstacles
 from noiselevel.sizing.aims import (
     USUAL_LEVEL,
@@ -25,7 +25,7 @@ from noiselevel.sizing.aims import (
 from noiselevel.sizing.answer import Answer, Comparison
 from noiselevel.sizing.description import fitted_model, performance
 from noiselevel.sizing.follow_ups import allow_for_luck, driving_separation, pilot_range
-from noiselevel.sizing.given_size import detectable_effect, downsampled, net_benefits
+from noiselevel.sizing.given_size import NetBenefits, detectable_effect, downsampled
 from noiselevel.sizing.population import AssumedPopulation
 from noiselevel.sizing.result import SampleSize
 from noiselevel.sizing.safeguards import fits_for, safeguards_for, tests_level
@@ -97,13 +97,16 @@ def describe_size(
     population = simulation.population
     if not simulation.can_draw(n):
         raise obstacles.cannot_describe(simulation, n)
-    fits = _new_fits(simulation, aims, n)
+    judges = [partial(risk_errors, population.at_any_size)]
+    fits = _new_fits(
+        simulation, aims, n, [*judges, benefits := NetBenefits(population, thresholds)]
+    )
     obstacles.require_an_estimate(simulation)
-    fits |= risk_errors(population.at_any_size, Lines(fits[LINES]))
     answer = _answer(simulation, estimator_label, _with_usual(aims, fits), n, fits)
-    benefits = list(net_benefits(population, fits[LINES], thresholds or ()))
     simulation.progress.stage = "Down-sampling"
-    answer = replace(answer, net_benefits=benefits, downsampled=downsampled(simulation, n))
+    answer = replace(
+        answer, net_benefits=list(benefits.rows()), downsampled=downsampled(simulation, n)
+    )
     for aim in aims:
         # A test that rejects a true null too often would seem to detect any effect.
         if isinstance(aim, Power) and all(guard.holds(fits) for guard in safeguards_for([aim])):
@@ -112,9 +115,12 @@ def describe_size(
     return SampleSize(answer)
 
 
-def _new_fits(simulation: Simulation, aims: Sequence[Aim], n: int) -> Columns:
+def _new_fits(
+    simulation: Simulation, aims: Sequence[Aim], n: int, judges: Sequence[Judge] = ()
+) -> Columns:
     simulation.progress.stage, samples = "Describing the size", simulation.samples_to_describe(n)
-    return fits_for(simulation, [*aims, *safeguards_for(aims)], n, samples, "answer", list(METRICS))
+    guarded = [*aims, *safeguards_for(aims)]
+    return fits_for(simulation, guarded, n, samples, "answer", list(METRICS), judges)
 
 
 def _with_usual(aims: Sequence[Aim], fits: Columns) -> list[Aim]:

@@ -15,7 +15,7 @@ from noiselevel.errors import Refusal
 from noiselevel.metrics.intervals import Estimate, quantiles
 from noiselevel.numerics.arrays import Z95, Floats, Mask
 from noiselevel.report.wording import percent
-from noiselevel.simulation.replicates import Columns
+from noiselevel.simulation.replicates import Columns, Judge, are_classifiers
 from noiselevel.sizing.aims import Aim, CalibrationSlope, Power, StandardError, metrics_for, share
 from noiselevel.sizing.simulation import Simulation
 
@@ -140,12 +140,13 @@ def fits_for(
     samples: int,
     purpose: str,
     metrics: Sequence[str] = (),
+    judges: Sequence[Judge] = (),
 ) -> Columns:
     """Simulate fits to samples of n rows, with every column that these aims need.
 
     Any `metrics` that are given are computed in place of those that the aims need.
     """
-    fits = simulation.fit(n, samples, purpose, metrics or metrics_for(aims))
+    fits = simulation.fit(n, samples, purpose, metrics or metrics_for(aims), judges=judges)
     _require_standard_errors(simulation, aims, fits)
     error, se = np.abs(fits["theta_hat"] - simulation.population.theta), fits["se_theta"]
     fits[Coverage.column] = np.where(np.isfinite(se), error <= Z95 * se, np.nan)
@@ -157,7 +158,7 @@ def fits_for(
 def _require_standard_errors(simulation: Simulation, aims: Sequence[Aim], fits: Columns) -> None:
     reported = fits["se_theta"][~np.isnan(fits["theta_hat"])]
     needing = [aim.name for aim in aims if aim.is_asked and aim.column == "se_theta"]
-    if needing and len(reported) and np.isnan(reported).all():
+    if needing and (are_classifiers(fits).any() or (len(reported) and np.isnan(reported).all())):
         raise Refusal(
             f"{simulation.estimator.label} reports no standard error, which "
             f"the aim {needing[0]!r} needs. Choose another estimator, or an aim for calibration"

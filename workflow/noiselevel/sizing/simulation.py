@@ -13,12 +13,13 @@ import numpy as np
 
 from noiselevel.estimators.estimator import Estimator
 from noiselevel.estimators.status import Status
+from noiselevel.estimators.user_function import UserFunction
 from noiselevel.metrics.evaluation import metric_values
 from noiselevel.numerics.arrays import Floats
 from noiselevel.populations.population import REAL, Population, Sampler, most_real_rows
 from noiselevel.report.progress_line import ProgressLine
 from noiselevel.simulation.real_rows import why_real_rows
-from noiselevel.simulation.replicates import Columns, Stacks, fit_samples
+from noiselevel.simulation.replicates import Columns, Judge, Stacks, fit_samples, one_by_one
 from noiselevel.sizing.population import AssumedPopulation, Sampling
 from noiselevel.sizing.words import count
 
@@ -124,6 +125,7 @@ class Simulation:
         purpose: str,
         metrics: Sequence[str] = (),
         estimator: Estimator | None = None,
+        judges: Sequence[Judge] = (),
     ) -> Columns:
         """Fits to `count` samples, which are the same samples for the same n, count and purpose.
 
@@ -137,13 +139,11 @@ class Simulation:
                 yield first, points
                 self.progress.advance(n, len(points.positives))
 
-        seed, stacks = self._samples(n, count, purpose)
-        # One model stands for every n, so that its tables of metrics are built once.
-        judges = [partial(metric_values, self.population.at_any_size, names=metrics)]
         method = estimator or self.estimator
-        fits = fit_samples(
-            self._at(n), seed, with_scores(stacks), method, *judges if metrics else []
-        )
+        seed, stacks = self._samples(n, count, purpose, method)
+        if metrics:  # One model stands for every n, so that its tables of metrics are built once.
+            judges = [partial(metric_values, self.population.at_any_size, names=metrics), *judges]
+        fits = fit_samples(self._at(n), seed, with_scores(stacks), method, *judges)
         separated = int(np.sum(fits["status"] == Status.SEPARATED))
         self.work += (count + separated * self._sampling(n).extra_if_separated) * self.cost(n)
         self.has_estimate |= estimator is None and bool((fits["status"] == Status.OK).any())
@@ -152,7 +152,8 @@ class Simulation:
     def null_statistics(self, n: int, count: int, purpose: str) -> Floats:
         """Wald's statistic |θ̂|/se, in samples in which the tested term has no effect."""
         null = self.without_effect
-        fits = fit_samples(null._at(n), *null._samples(n, count, purpose), self.estimator)
+        samples = null._samples(n, count, purpose, self.estimator)
+        fits = fit_samples(null._at(n), *samples, self.estimator)
         self.work += count * null.cost(n)
         with np.errstate(divide="ignore", invalid="ignore"):
             return np.abs(fits["theta_hat"]) / fits["se_theta"]
@@ -163,10 +164,12 @@ class Simulation:
         null, allowed = self.population.with_effect(0.0), _FALSE_SEPARATION_UNDER_NULL
         return Simulation(null, self.estimator, self.seed, self.progress, allowed)
 
-    def _samples(self, n: int, count: int, purpose: str) -> tuple[int, Stacks]:
+    def _samples(self, n: int, count: int, purpose: str, method: Estimator) -> tuple[int, Stacks]:
         """A seed for an estimator that draws at random, and the samples."""
         sampler, rng = self._sampler(n), self._at(n).stream(self.seed, "size", purpose)
-        return int(rng.integers(2**63)), (
+        stacks = (
             (first, sampler.draw(rng, min(sampler.chunk, count - first)))
             for first in range(0, count, sampler.chunk)
         )
+        is_own = isinstance(method.fitter, UserFunction)
+        return int(rng.integers(2**63)), one_by_one(stacks) if is_own else stacks

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from noiselevel.estimators.models import Lines
 from noiselevel.estimators.status import FIT_STATUSES, Status
 from noiselevel.metrics.definitions import METRICS
-from noiselevel.metrics.evaluation import ideal_value, prediction_measures
+from noiselevel.metrics.evaluation import ideal_value
 from noiselevel.metrics.intervals import Estimate, median_interval, median_with_worst
 from noiselevel.numerics.arrays import LN10, Z95, Floats, plain
 from noiselevel.numerics.losses import LOSSES, Loss
@@ -16,16 +17,14 @@ from noiselevel.populations.links import LOGIT
 from noiselevel.populations.one_predictor.best_line import best_line, log_se_theta
 from noiselevel.populations.one_predictor.model import Model
 from noiselevel.populations.one_predictor.population import OnePredictor
-from noiselevel.populations.population import Population, Predictions
+from noiselevel.populations.population import Population
 from noiselevel.populations.weighted_rows.population import SizedRowPopulation
 from noiselevel.simulation.replicates import Columns
 from noiselevel.study.population_values import asymptotic_se
-from noiselevel.study.row_errors import row_errors
+from noiselevel.study.row_errors import RowErrors
 from noiselevel.study.scenario import Row
 
 Measure = tuple[float, float]  # a value and its Monte Carlo standard error
-# Fits that are judged on all of the rows. For a stated population they take about a second.
-_CHECKED = 16
 _LARGEST_EXPONENT = 200  # of 2; the error of a mean square needs fourth powers to fit in a double
 
 
@@ -88,22 +87,20 @@ def performance(model: Model, loss: Loss | None, fits: Columns) -> Row:
 
 
 def population_performance(
-    population: SizedRowPopulation, loss: Loss | None, fits: Columns, lines: Floats
+    population: SizedRowPopulation, loss: Loss | None, fits: Columns, checks: NDArray[Any]
 ) -> Row:
     """One row of performance.csv, from an estimator's fits to samples of a user's population.
 
-    Errors are measured from the true coefficient of the tested term. `lines` are the first fits'
-    models, which show how much error the population's rows add to each prediction measure.
+    Errors are measured from the true coefficient of the tested term. The `checks` of the first fits
+    show how much error the population's rows add to each prediction measure.
     """
-    target = float(population.coefficients[1 + population.tested])
+    coefficient = float(population.coefficients[1 + population.tested])
+    target = coefficient if population.source.has_tested else math.nan
     se = asymptotic_se(population.source, population.n, loss)
     row = _row(population, target, se, fits, "risk_error")
     del row["auc_at_truth"]  # it is among the leading columns
-    rows = population.source.rows  # whose true risks need not follow the best logistic model
-    for name in (name for name in METRICS if f"{name}_at_truth" in row):
-        row[f"{name}_at_truth"] = METRICS[name].compute(Predictions(rows.logit, *rows.outcomes))
-    checked = lines[Lines(lines).exist][:_CHECKED]
-    for name, check in row_errors(prediction_measures, population, checked).items():
+    for name in (checks.dtype.names or ())[1:]:
+        check = RowErrors.of(name, checks)
         if len(shifts := check.shifts[~np.isnan(check.shifts)]):
             for column, shift in ((name, shifts.mean()), (f"median_{name}", np.median(shifts))):
                 mcse = f"{column}_mcse"

@@ -7,25 +7,33 @@ fits are also judged on independent replicas of that sample.
 
 import math
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from noiselevel.estimators.models import Lines, Models
-from noiselevel.numerics.arrays import Floats
+from noiselevel.numerics.arrays import Floats, Index
 from noiselevel.populations.population import Population
 from noiselevel.populations.weighted_rows.population import SizedRowPopulation
 from noiselevel.study.running_means import RunningMeans
 
 Judge = Callable[[Population, Models], Mapping[str, Floats]]
+_CLASSIFIERS = 4  # that are checked at most, since a forest takes a second to predict all the rows
 
 
 class RowErrors(NamedTuple):
     """What is known of the rows' error in one measure. The arrays may have further axes."""
 
-    reduced: Floats  # (fits,): the values of the fits that were checked
+    replicates: Index  # the numbers of the fits that were checked
+    reduced: Floats  # their values
     exact: Floats  # their values on all of the rows
-    of_all_rows: Floats  # the standard error of those rows, which is 0 for a table
+    spreads: Floats  # for each, the standard error of those rows, which is 0 for a table
+
+    @classmethod
+    def of(cls, name: str, checks: Any) -> "RowErrors":
+        """Read one measure from what a `CheckedJudge` has recorded."""
+        return cls(checks["replicate"], *np.moveaxis(checks[name], 1, 0))
 
     @property
     def shifts(self) -> Floats:
@@ -33,31 +41,53 @@ class RowErrors(NamedTuple):
         with np.errstate(invalid="ignore"):
             return _finite(self.exact - self.reduced)
 
-
-@np.errstate(over="ignore", invalid="ignore")  # a user's function may return any number
-def row_errors(judge: Judge, population: SizedRowPopulation, lines: Floats) -> dict[str, RowErrors]:
-    """Judge some fitted lines on each set of the population's rows."""
-    source, models = population.source, Lines(lines)
-    reduced = exact = judge(population, models)
-    if source.coarse is not source.rows:
-        exact = judge(population.judged_on(source.rows), models)
-    errors = {name: np.zeros(values.shape[1:]) for name, values in exact.items()}
-    if source.stated and len(lines):
-        replicas = source.stated.replicas
-        found = [judge(population.judged_on(rows), models) for rows in replicas]
-        # Quasi-random points gain at least as fast as random ones, so this errs on the high side.
-        gain = math.sqrt(len(replicas[0]) / len(source.rows))
-        errors = {name: gain * _typical_spread([own[name] for own in found]) for name in errors}
-    return {name: RowErrors(reduced[name], exact[name], errors[name]) for name in errors}
+    @property
+    def of_all_rows(self) -> Floats:
+        """The standard error of all of the rows, for the median fit, since a few may be wild."""
+        return np.median(np.nan_to_num(self.spreads), axis=0)
 
 
-def _typical_spread(by_replica: list[Floats]) -> Floats:
-    """The standard deviation between the replicas, for the median fit, since a few may be wild."""
+class CheckedJudge:
+    """Judges the replicates from `start` in order, and checks those that come before `stop`.
+
+    Each of `checks` has, for every measure, the three values that `RowErrors` holds for a fit.
+    """
+
+    def __init__(self, judge: Judge, population: SizedRowPopulation, start: int, stop: int) -> None:
+        self._judge, self._population, self._next, self._stop = judge, population, start, stop
+        self.checks: list[dict[str, NDArray[Any]]] = []
+
+    def __call__(self, models: Models) -> Mapping[str, Floats]:
+        values = self._judge(self._population, models)
+        numbers = self._next + np.arange(len(models.exist))
+        self._next += len(numbers)
+        stop = self._stop if isinstance(models, Lines) else min(self._stop, _CLASSIFIERS)
+        if len(chosen := np.flatnonzero(numbers < stop)):
+            reduced = {name: own[chosen] for name, own in values.items()}
+            checked = self._check(models.take(chosen), reduced)
+            self.checks.append({"replicate": numbers[chosen]} | checked)
+        return values
+
+    def _check(self, models: Models, reduced: Mapping[str, Floats]) -> dict[str, Floats]:
+        source, exact = self._population.source, reduced
+        if source.coarse is not source.rows:
+            exact = self._judge(self._population.judged_on(source.rows), models)
+        spreads = {name: np.zeros_like(values) for name, values in exact.items()}
+        if source.stated:
+            replicas = source.stated.replicas
+            found = [self._judge(self._population.judged_on(rows), models) for rows in replicas]
+            # Quasi-random points gain at least as fast as random ones, so this errs high.
+            gain = math.sqrt(len(replicas[0]) / len(source.rows))
+            spreads = {name: gain * _spread([own[name] for own in found]) for name in exact}
+        return {name: np.stack([reduced[name], exact[name], spreads[name]], 1) for name in exact}
+
+
+def _spread(by_replica: list[Floats]) -> Floats:
+    """The standard deviation between the replicas, of the values that are finite."""
     values = _finite(np.array(by_replica))
     between = RunningMeans(values[0].size)
     between.add(values.reshape(len(values), -1))
-    spread = np.nan_to_num(between.mcse * np.sqrt(between.count))
-    return np.median(spread.reshape(values.shape[1:]), axis=0)
+    return (between.mcse * np.sqrt(between.count)).reshape(values.shape[1:])
 
 
 def _finite(values: Floats) -> Floats:

@@ -6,7 +6,13 @@ import numpy as np
 
 from noiselevel.numerics.arrays import Z95
 from noiselevel.populations.weighted_rows.population import RowPopulation
-from noiselevel.simulation.replicates import COEFFICIENTS, LINES, STANDARD_ERRORS, Columns
+from noiselevel.simulation.replicates import (
+    COEFFICIENTS,
+    LINES,
+    STANDARD_ERRORS,
+    Columns,
+    are_classifiers,
+)
 from noiselevel.study.running_means import RunningMeans
 from noiselevel.study.scenario import Row
 
@@ -33,8 +39,9 @@ class TermTable:
         self._errors.add(errors)
         self._squares.add(errors**2)
         self._covered.add(np.heaviside(margins - np.abs(errors), 1))
-        self._rejected.add((np.abs(slopes) > margins).astype(float))
-        self._kept.add((np.abs(fits[LINES][:, 1:]) > 0).astype(float))
+        linear = ~are_classifiers(fits)
+        self._rejected.add((np.abs(slopes) > margins)[linear].astype(float))
+        self._kept.add((np.abs(fits[LINES][linear, 1:]) > 0).astype(float))
 
     def rows(self) -> Iterator[Row]:
         rmse = np.sqrt(self._squares.mean)

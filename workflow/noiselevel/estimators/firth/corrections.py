@@ -1,27 +1,13 @@
-"""FLIC and FLAC (Puhr and others 2017), which undo Firth's bias of predictions towards 1/2."""
+"""FLAC (Puhr and others 2017), which undoes Firth's bias of predictions towards 1/2."""
 
 import numpy as np
 
 from noiselevel.estimators.estimator import Solution
 from noiselevel.estimators.firth import penalised_likelihood
-from noiselevel.numerics.arrays import Floats, invert_definite
+from noiselevel.numerics.arrays import invert_definite
 from noiselevel.numerics.losses import CROSS_ENTROPY
-from noiselevel.numerics.newton import Descent, Local, descend, total_loss
+from noiselevel.numerics.newton import Descent, descend, total_loss
 from noiselevel.numerics.points import Points
-
-
-def solve_flic(points: Points) -> Solution:
-    """Firth's slopes, with the intercept refitted so that predictions sum to the positives."""
-    found, covariance, _ = penalised_likelihood.solve(points)
-
-    def along_intercept(part: Points, beta: Floats) -> Local:
-        """The loss with the slopes' derivatives masked, so that Newton's step keeps the slopes."""
-        value, gradient, hessian = total_loss(CROSS_ENTROPY)(part, beta)
-        intercept = np.eye(beta.shape[1])[0]
-        return Local(value, gradient * intercept, hessian[:, :1, :1] * np.eye(beta.shape[1]))
-
-    refit = descend(along_intercept, points, found.beta)
-    return Solution(refit._replace(converged=refit.converged & found.converged), covariance)
 
 
 def solve_flac(points: Points) -> Solution:

@@ -9,7 +9,7 @@ rule that makes it, which ask for the files before it in their turn.
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, partial
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -66,10 +66,11 @@ class _Rule:
         self.place = work[1]
         self.wildcards = re.findall(r"\{(\w+)\}", self.place)
         self.runs_users_code = any(file.endswith(OPENED) for file in declared.outputs)
+        self._code = cache(partial(toolchain.hash, step.name, step.imports))
 
-    @cached_property
-    def code(self) -> str:
-        return self._toolchain.hash(self.step.name, self.step.imports, self.declared.environment)
+    def code(self, wildcards: Wildcards) -> str:
+        uses_conda = self._toolchain.use_conda
+        return self._code(self.declared.environment(wildcards) if uses_conda else None)
 
 
 class Jobs:
@@ -162,7 +163,7 @@ class Jobs:
         arguments = dict(rule.step.settings)
         for meaning in rule.step.meanings:
             arguments |= meaning(wildcards)
-        hash = short_hash([place, inputs, arguments, rule.code])
+        hash = short_hash([place, inputs, arguments, rule.code(wildcards)])
         if rule.runs_users_code:
             # What a user's code reads is known only once it has run. If that has changed since, a
             # new job takes its place, which may have run and been overtaken in its turn.

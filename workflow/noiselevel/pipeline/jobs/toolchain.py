@@ -5,7 +5,7 @@ import json
 import os
 import platform
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -45,13 +45,15 @@ class Toolchain:
         """Compile the package to bytecode once, so that each job need not compile it again."""
         compileall.compile_dir(self.home / "workflow/noiselevel", quiet=2)
 
-    def hash(self, step: str, imports: Sequence[str], environment: Callable[[], Path]) -> str:
-        """A hash of a step's code, with the modules that it `imports` by name, and libraries."""
+    def hash(self, step: str, imports: Sequence[str], listing: Path | None) -> str:
+        """A hash of a step's code, with the modules that it `imports` by name, and libraries.
+
+        Under conda, the libraries are those in the environment's `listing`.
+        """
         modules = ("noiselevel.pipeline.steps.__main__", f"noiselevel.pipeline.steps.{step}")
         code = fingerprint(*modules, *imports)
-        if not self.use_conda:
+        if listing is None:
             return short_hash([code, versions(*sorted(step_libraries(step)))])
-        listing = environment()
         with_pins = sorted(listing.parent.glob(f"{listing.stem}.*"))
         return short_hash([code, [file_hash(file) for file in with_pins]])
 

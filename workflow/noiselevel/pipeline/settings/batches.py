@@ -12,6 +12,7 @@ from typing import NamedTuple
 from noiselevel.limits import BLOCK
 
 _SHARED_REPLICATES = 1000  # later ones never share, which bounds what adding an n recomputes
+_ROWS_A_JOB = 10**6  # in all of its samples, which a forest of 100 trees fits in three minutes
 _POWERS = (4, 8, 12, 16)  # of ten, at which each range of neighbouring n ends
 
 
@@ -37,6 +38,16 @@ def batches(
         shared = quick and stop <= _SHARED_REPLICATES
         for label, sizes in groupby(sample_sizes, _range_of if shared else "n{}".format):
             yield Batch(label, list(sizes), start, stop)
+
+
+def own_batches(
+    sample_sizes: Sequence[int], replicates: int, batch_size: int, every_row: bool
+) -> Iterator[Batch]:
+    """The batches of a user's own code, which may be slow, and so fits no replicate to spare."""
+    for n in sample_sizes:
+        size = min(batch_size, max(_ROWS_A_JOB // n, 1)) if every_row else batch_size
+        for start in range(0, replicates, size):
+            yield Batch(f"n{n}", [n], start, min(start + size, replicates))
 
 
 def _range_of(n: int) -> str:

@@ -9,17 +9,17 @@ from noiselevel.estimators.estimator import Needs
 from noiselevel.estimators.registry import (
     ESTIMATORS,
     as_entry,
-    build_estimator,
     estimator_label,
     parameter_types,
+    with_stand_in,
 )
-from noiselevel.parsing.fields import Name, Real, Strict, Whole, refuse_repeats
+from noiselevel.parsing.fields import AnyValue, Name, Real, Strict, Whole, refuse_repeats
 
 _AS_TYPED: dict[type, Any] = {float: Real, int: Whole, bool: bool}
 
 
 class EstimatorEntry(Strict):
-    """A built-in `method` with its parameters as further keys, or a `function` in a `file`."""
+    """A built-in `method` with its parameters as further keys, a `model`, or your own function."""
 
     model_config = ConfigDict(extra="allow")
     name: Name
@@ -33,51 +33,79 @@ class EstimatorEntry(Strict):
     """The function in `file` that fits a sample. By default it is `fit`."""
     real_rows: bool | None = None
     """If true, your function gets every row of a sample, and no weighted points in their place."""
+    model: str | None = None
+    """In place of `method`, the import path of any class with `fit` and `predict_proba`, such as
+    `sklearn.ensemble.RandomForestClassifier`. It needs `populations`."""
+    parameters: dict[str, AnyValue] | None = None
+    """The keywords with which the `model` is made."""
+    conda: str | None = None
+    """Under `--sdm conda`, the environment file for a `model` or a `file`, relative to the study's
+    folder."""
+    formula: str | None = None
+    """With `populations`, the terms that this estimator sees. By default it sees the plain
+    predictors."""
+    resample: str | None = None
+    """`undersampled`, `oversampled`, `smote` or `balanced`, applied before the fit. Give its
+    parameters as further keys."""
+    recalibrate: bool | None = None
+    """If true, the intercept is refitted on the sample as it was drawn."""
 
     def for_job(self, folder: Path) -> dict[str, Any]:
-        entry = self.model_dump(exclude_none=True)
+        entry = {key: value for key, value in self if value is not None}
         return entry | {"file": str(folder / self.file)} if self.file else entry
 
     @property
+    def is_own(self) -> bool:
+        """Whether it runs code that the user has named."""
+        return bool(self.file or self.model)
+
+    @property
     def needs(self) -> Needs:
-        """Which parts of a sample decide the fit. A user's file is not run to find out."""
-        if self.file:
-            return Needs.REAL_ROWS if self.real_rows else Needs.UNKNOWN
-        return build_estimator(self.model_dump(exclude_none=True)).needs
+        """Which parts of a sample decide the fit. A user's code is not run to find out."""
+        return with_stand_in(self.for_job(Path())).needs
 
     @model_validator(mode="before")
     @classmethod
     def _from_text(cls, value: Any) -> Any:
-        if not isinstance(value, str):
+        if not isinstance(value, str) and not (isinstance(value, dict) and "name" in value):
             return value
         entry = as_entry(value)
         return {"name": entry.get("method")} | entry
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.file is None and self.function is None and self.real_rows is None:
-            self.method = self.method or self.name
-            self._check_parameters()
-        elif not self.file or self.method or self.model_extra:
+        if self.is_own + bool(self.method) + bool(self.file and self.model) > 1:
+            raise ValueError("give one of a `method`, a `model` and a `file`")
+        if self.file:
+            self.function = self.function or "fit"
+        elif self.function is not None or self.real_rows is not None or self.file is not None:
             raise ValueError(
                 "an estimator of your own has a name, a file and a function, and perhaps real_rows"
             )
-        else:
-            self.function = self.function or "fit"
+        if not self.is_own:
+            self.method = self.method or self.name
+            if self.conda or self.parameters:
+                raise ValueError(
+                    "a built-in method has no `conda` or `parameters`; give its parameters as "
+                    "further keys"
+                )
+        self._check_parameters()
         # The post's claims and figures know these by name.
-        if self.name in ESTIMATORS and self.method != self.name:
+        is_changed = self.method != self.name or self.resample or self.recalibrate or self.formula
+        if self.name in ESTIMATORS and is_changed:
             raise ValueError(f"{self.name} is a built-in method, so give this one another name")
         return self
 
     def _check_parameters(self) -> None:
         given = self.model_extra or {}
-        for key, kind in parameter_types(self.method, list(given)).items():
+        kinds = parameter_types(self.method) | parameter_types(self.resample)
+        for key in given.keys() & kinds.keys():
             try:
-                given[key] = TypeAdapter(_AS_TYPED[kind]).validate_python(given[key])
+                given[key] = TypeAdapter(_AS_TYPED[kinds[key]]).validate_python(given[key])
             except ValidationError as error:
                 reason = error.errors()[0]["msg"].removeprefix("Value error, ")
                 raise ValueError(f"{key}: {reason.replace('Input', 'it')}") from None
-        build_estimator(self.model_dump(exclude_none=True))
+        with_stand_in(self.for_job(Path()))
 
 
 def _distinct_labels(entries: list[EstimatorEntry]) -> list[EstimatorEntry]:

@@ -19,7 +19,6 @@ from pydantic import (
 )
 
 from noiselevel.errors import SettingsError
-from noiselevel.estimators.estimator import Needs
 from noiselevel.estimators.registry import ESTIMATORS, METHODS
 from noiselevel.limits import BLOCK, MAX_N, MAX_NULL_PREDICTORS, MAX_SLOPE
 from noiselevel.numerics.losses import LOSSES
@@ -40,7 +39,7 @@ from noiselevel.pipeline.settings.automatic import (
     POSTS_SIZES,
     population_sizes,
 )
-from noiselevel.pipeline.settings.batches import Batch, batches
+from noiselevel.pipeline.settings.batches import Batch, batches, own_batches
 from noiselevel.pipeline.settings.entries import Dataset, DistributionEntry, Figures, ScalingEntry
 from noiselevel.pipeline.settings.estimator_entry import DISTINCT_LABELS, EstimatorEntry
 from noiselevel.population_entries.entry import PopulationEntry
@@ -199,9 +198,13 @@ class Settings(Strict):
 
     def batches(self, estimator: EstimatorEntry, nulls: int) -> list[Batch]:
         """The batches of replicates, one for each job, in which an estimator fits one scenario."""
-        real_rows = estimator.file or estimator.needs is Needs.NEIGHBOURS
-        quick = not (nulls or self.populations or real_rows)
-        return list(batches(self.sample_sizes, self.replicates, self.batch_size, quick))
+        work, every_row = (
+            (self.sample_sizes, self.replicates, self.batch_size),
+            estimator.needs.every_row,
+        )
+        if estimator.is_own:
+            return list(own_batches(*work, every_row))
+        return list(batches(*work, quick=not (nulls or self.populations or every_row)))
 
     @model_validator(mode="after")
     def _put_in_order(self) -> Self:
@@ -224,6 +227,11 @@ class Settings(Strict):
             if self.thresholds:
                 raise ValueError(
                     "thresholds applies only to `populations`; a data set takes its own thresholds"
+                )
+            for entry in (entry for entry in self.estimators if entry.model or entry.formula):
+                key = "model" if entry.model else "formula"
+                raise ValueError(
+                    f"the estimator {entry.name} has a {key}, so it needs `populations`"
                 )
             return self
         usual = Settings()

@@ -1,4 +1,4 @@
-"""Fit a user's own estimator to one batch. Its conda environment also has scikit-learn."""
+"""Fit one batch where a user's code or formula runs. Its environment has more libraries."""
 
 import logging
 import re
@@ -9,6 +9,8 @@ from noiselevel.estimators.registry import build_estimator
 from noiselevel.pipeline.steps import Files, require_unchanged
 from noiselevel.pipeline.steps.replicate import write_fits
 from noiselevel.pipeline.steps.watching import recording
+from noiselevel.population_entries.formulas import allow_real_rows, seen_through
+from noiselevel.populations.weighted_rows.population import RowPopulation
 from noiselevel.result_folders.manifest import PRIVATE
 from noiselevel.result_folders.opened import OPENED
 
@@ -17,7 +19,7 @@ def run(
     inputs: Files,
     outputs: Files,
     estimator: dict[str, Any],
-    sha256: str,
+    sha256: str | None = None,
     errors_log: str | None = None,
     **batch: Any,
 ) -> None:
@@ -27,9 +29,17 @@ def run(
     """
     if errors_log:
         _list_errors(Path(errors_log), estimator["name"])
+    formula = estimator.pop("formula", None)
+
+    def view(population: RowPopulation) -> RowPopulation:
+        allow_real_rows(population)
+        return seen_through(population, formula) if formula else population
+
     with recording(outputs.named(OPENED)):
-        write_fits(inputs, outputs, estimator["name"], build_estimator(estimator), **batch)
-    require_unchanged({estimator["file"]: sha256})
+        method = build_estimator(estimator)
+        write_fits(inputs, outputs, estimator["name"], method, view=view, **batch)
+    if sha256:
+        require_unchanged({estimator["file"]: sha256})
 
 
 def _list_errors(log: Path, name: str) -> None:

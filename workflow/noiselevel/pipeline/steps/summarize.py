@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +12,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from noiselevel.estimators.registry import build_estimator
-from noiselevel.metrics.decisions import default_thresholds
+from noiselevel.estimators.registry import with_stand_in
 from noiselevel.pipeline.steps import Files, write_rows
 from noiselevel.pipeline.steps.archives import fits_entry
 from noiselevel.pipeline.steps.populations import sized_populations
 from noiselevel.populations.one_predictor.population import OnePredictor
-from noiselevel.populations.weighted_rows.population import SizedRowPopulation
-from noiselevel.simulation.replicates import LINES, Columns, by_term
-from noiselevel.study.decision_table import DecisionTable, curve_thresholds
+from noiselevel.populations.weighted_rows.population import RowPopulation, SizedRowPopulation
+from noiselevel.simulation.replicates import Columns, by_term
+from noiselevel.study.decision_table import DecisionTable, decision_tables, table_thresholds
 from noiselevel.study.percentiles import percentiles
 from noiselevel.study.performance import performance, population_performance
 from noiselevel.study.scenario import Row
@@ -42,35 +42,46 @@ def run(
     `inputs` must list each estimator's batches in the order of their replicates.
     """
     batches = _holders(path for path in inputs if path.name == "fits.npz")
-    # Nothing is known of the limit of a user's own estimator, so it need not be loaded.
-    limits = {e["name"]: None if "file" in e else build_estimator(e).loss for e in estimators}
+    # The large-sample variance is known only for the population's own terms.
+    limits = {e["name"]: None if "formula" in e else with_stand_in(e).loss for e in estimators}
+
+    def checks(entry: str) -> NDArray[Any]:
+        return np.concatenate(list(_first_records(batches[entry], entry, replicates)))
+
     tables: dict[str, list[Row]] = defaultdict(list)
     writer = None
     with ExitStack() as stack:
         for columns, population in sized_populations(inputs, **which):
             for name, loss in limits.items():
                 key, entry = columns | {"estimator": name}, fits_entry(columns, name)
-                further = _further_tables(population, columns, thresholds)
-                kept, first = [], None
+                further: dict[str, TermTable | DecisionTable] = {}
+                if isinstance(population, SizedRowPopulation):
+                    source = _as_seen(population.source, batches[entry][0], entry)
+                    risks = table_thresholds(columns["prevalence"], thresholds)
+                    further["terms.csv"] = TermTable(source)
+                    further |= decision_tables(source.rows, risks, checks(f"{entry}/decisions"))
+                kept = []
                 for fits in _row_groups(batches[entry], entry, replicates):
-                    first = first or fits
                     for table in further.values():
                         table.add(fits)
                     # Medians need every replicate, but not every term.
                     kept.append(
                         {c: values.copy() for c, values in fits.items() if values.ndim == 1}
                     )
-                    group = _as_arrow(key, population, fits)
+                    if isinstance(population, SizedRowPopulation):
+                        fits = by_term(fits, source, population.source.terms)
+                    group = _as_arrow(key, fits)
                     writer = writer or stack.enter_context(
                         pq.ParquetWriter(outputs.named("replicates.parquet"), group.schema)
                     )
                     writer.write_table(group)
                 whole = {c: np.concatenate([part.pop(c) for part in kept]) for c in list(kept[0])}
-                assert first
                 if isinstance(population, OnePredictor):
                     row = performance(population.model, loss, whole)
                 else:
-                    row = population_performance(population, loss, whole, first[LINES])
+                    row = population_performance(
+                        source.at(population.n), loss, whole, checks(f"{entry}/measures")
+                    )
                     tables["percentiles.csv"] += [key | p for p in percentiles(population, whole)]
                 kind = {"sample_kind": str(whole["sample_kind"][0])}
                 tables["performance.csv"].append(key | row | kind)
@@ -78,23 +89,6 @@ def run(
                     tables[file] += [key | row | kind for row in table.rows()]
     for file, rows in tables.items():
         write_rows(outputs.named(file), rows)
-
-
-def _further_tables(
-    population: OnePredictor | SizedRowPopulation, columns: Row, thresholds: list[float] | None
-) -> dict[str, TermTable | DecisionTable]:
-    """Empty tables of terms and decisions by file name, for a user's population; otherwise none.
-
-    They are found from the fitted lines, so that other thresholds need no new fit.
-    """
-    if isinstance(population, OnePredictor):
-        return {}
-    rate = columns["prevalence"]
-    return {
-        "terms.csv": TermTable(population.source),
-        "thresholds.csv": DecisionTable(population, thresholds or default_thresholds(rate)),
-        "decision_curves.csv": DecisionTable(population, curve_thresholds(rate)),
-    }
 
 
 def _holders(batches: Iterable[Path]) -> dict[str, list[Path]]:
@@ -107,13 +101,19 @@ def _holders(batches: Iterable[Path]) -> dict[str, list[Path]]:
     return holders
 
 
-def _row_groups(batches: list[Path], name: str, replicates: int) -> Iterator[Columns]:
-    """Yield the first `replicates` fits under `name`, in groups whose size is not the batches'."""
-    waiting: list[NDArray[Any]] = []
+def _first_records(batches: list[Path], name: str, replicates: int) -> Iterator[NDArray[Any]]:
+    """Yield each batch's records under `name`, of only the first `replicates` fits."""
     for batch in batches:
         with np.load(batch) as archive:
             records = archive[name]
-        waiting.append(records[records["replicate"] < replicates])
+        yield records[records["replicate"] < replicates]
+
+
+def _row_groups(batches: list[Path], name: str, replicates: int) -> Iterator[Columns]:
+    """Yield the first `replicates` fits under `name`, in groups whose size is not the batches'."""
+    waiting: list[NDArray[Any]] = []
+    for batch, records in zip(batches, _first_records(batches, name, replicates), strict=True):
+        waiting.append(records)
         size = min(_ROW_GROUP, _GROUP_BYTES // records.itemsize)
         if sum(map(len, waiting)) >= size or batch == batches[-1]:
             records = np.concatenate(waiting)
@@ -127,11 +127,19 @@ def _columns(records: NDArray[Any]) -> Columns:
     return columns | {name: records[name].astype(str) for name in ("status", "sample_kind")}
 
 
-def _as_arrow(key: Row, population: OnePredictor | SizedRowPopulation, fits: Columns) -> pa.Table:
-    if isinstance(population, SizedRowPopulation):
-        fits = by_term(fits, population.source.terms)
-    part = {
-        name: pa.array(values, from_pandas=True) for name, values in fits.items()
-    }  # NaN as null
+def _as_seen(population: RowPopulation, batch: Path, entry: str) -> RowPopulation:
+    """The population with the terms and targets of the estimator's formula, if it has one."""
+    with np.load(batch) as archive:
+        if f"{entry}/terms" not in archive:
+            return population
+        terms, line = tuple(archive[f"{entry}/terms"].tolist()), archive[f"{entry}/coefficients"]
+    tested = population.terms[population.tested]
+    place = terms.index(tested) if tested in terms else 0
+    return replace(population, terms=terms, coefficients=line, tested=place, origin=population)
+
+
+def _as_arrow(key: Row, fits: Columns) -> pa.Table:
+    # `from_pandas` writes NaN as null.
+    part = {c: pa.array(own, from_pandas=True) for c, own in fits.items() if own.ndim == 1}
     size = len(part["status"])
     return pa.table({name: pa.repeat(value, size) for name, value in key.items()} | part)

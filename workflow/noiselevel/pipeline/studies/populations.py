@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from noiselevel.errors import Refusal
 from noiselevel.estimators.estimator import Estimator
-from noiselevel.estimators.registry import build_estimator
+from noiselevel.estimators.registry import with_stand_in
 from noiselevel.pipeline.jobs.hashing import Jobs
 from noiselevel.pipeline.jobs.resources import Need, table_megabytes
 from noiselevel.pipeline.settings.estimator_entry import EstimatorEntry
@@ -36,6 +36,7 @@ class _Size(NamedTuple):
 
 class _Fit(NamedTuple):
     sample_rows: int  # the points in one sample
+    terms: int  # that the estimator sees
     cost: float  # relative to maximum likelihood's
 
 
@@ -57,8 +58,12 @@ class PopulationStudy(Study):
                 targets = {key: value for key, value in both.items() if value is not None}
                 label = "_".join(f"{key}{value}" for key, value in targets.items()) or "as_given"
                 self.scenarios[f"{entry.name}/{label}"] = alone | targets
+        whole = (entry.with_file(folder) for entry in settings.populations)
+        self._made_by_code = {entry.name for entry in whole if entry.is_generator or entry.effects}
         self._population = lru_cache(maxsize=1)(self._load_or_build)  # each can be large
+        self._seen = lru_cache(maxsize=1)(self._through)
         self._size, self._fit = cache(self._find_size), cache(self._try_fit)
+        self._shapes: dict[str, tuple[int, int]] = {}  # of each estimator's largest unfitted sample
 
     def scenario(self, wildcards: Any) -> Arguments:
         return {}  # the step reads the population that `populate` has saved
@@ -70,13 +75,17 @@ class PopulationStudy(Study):
 
     def estimator(self, wildcards: Any) -> Arguments:
         """A user's function may quote rows, so only a list of its errors is logged in results/."""
-        given = super().estimator(wildcards)
+        given = super().estimator(wildcards) | {"thresholds": self.settings.thresholds}
         if wildcards.estimator in self.own_estimators:
             place = f"{wildcards.scenario}/{wildcards.estimator}/{wildcards.batch}"
             given["errors_log"] = str(
                 self.folder / f"results/logs/replicate_own/{place}/errors.log"
             )
         return given
+
+    def runs_own_code(self, scenario: str, estimator: str) -> bool:
+        is_made_by_code = self.scenarios[scenario]["name"] in self._made_by_code
+        return is_made_by_code or super().runs_own_code(scenario, estimator)
 
     def need_to_populate(self, wildcards: Any) -> Need:
         size, file = self._size(wildcards.scenario), self.scenarios[wildcards.scenario].get("file")
@@ -88,17 +97,17 @@ class PopulationStudy(Study):
         size, batch = self._size(wildcards.scenario), self.batch(wildcards)
         fit = self._fit(wildcards.scenario, wildcards.estimator, *batch["sample_sizes"])
         fits = batch["stop"] - batch["start"]
-        values, results = fit.sample_rows * (size.terms + 1), 2e-5 * (size.terms + 8) * fits
-        fitting = 3e-8 * values * (1 + size.terms / 50) * (1 + fit.cost)
-        judging = 5e-7 * size.judged_rows
-        memory = 300 + size.saved_mb + 1e-4 * values + 3 * results
-        return Need(memory, 1 + results, 5 + fits * (fitting + judging))
+        values, results = fit.sample_rows * (fit.terms + 1), 2e-5 * (fit.terms + 90) * fits
+        fitting = 3e-8 * values * (1 + fit.terms / 50) * (1 + fit.cost)
+        judging = 0.3 if self.estimators[wildcards.estimator].model else 7e-7 * size.judged_rows
+        memory = 400 + size.saved_mb + 2e-4 * size.all_rows + 1e-4 * values + 3 * results
+        return Need(memory, 1 + results, 5 + 1.5e-5 * size.all_rows + fits * (fitting + judging))
 
     def need_to_summarize(self, wildcards: Any) -> Need:
         size, given = self._size(wildcards.scenario), self.settings
         replicates, summaries = given.replicates, len(given.sample_sizes) * len(given.estimators)
         memory = 300 + size.saved_mb + 2e-4 * size.all_rows + 4e-4 * replicates
-        seconds = 5 + summaries * (2e-7 * size.judged_rows * replicates + 1.5e-5 * size.all_rows)
+        seconds = 5 + summaries * (0.1 + 2e-5 * replicates)
         return Need(memory, 1 + 2e-5 * (size.terms + 8) * replicates * summaries, seconds)
 
     def _check_scenarios(self) -> None:
@@ -113,24 +122,36 @@ class PopulationStudy(Study):
                 which = f"{entry['name']} ({targets})" if targets else entry["name"]
                 reasons[entry["name"]] = f"The population {which}: {reason}"
         self._population.cache_clear()
+        self._seen.cache_clear()
         if reasons:
             raise Refusal("\n".join(reasons.values()))
 
     def _try_unfinished_fits(self, scenario: str) -> None:
         for estimator, batches in self.batches.items():
-            rule = "replicate_own" if estimator in self.own_estimators else "replicate"
             for name, batch in batches.items():
-                job = self._jobs.find(rule, scenario=scenario, estimator=estimator, batch=name)
+                job = self._fitting_job(scenario, estimator, name)
                 if not (self.folder / job.file("fits.npz")).exists():
                     self._size(scenario)  # while the population is at hand
-                    self._fit(scenario, estimator, *batch["sample_sizes"])
+                    (n,) = batch["sample_sizes"]
+                    shape = n, self._fit(scenario, estimator, n).terms
+                    self._shapes[estimator] = max(shape, self._shapes.get(estimator, shape))
+
+    def _trial_shape(self, estimator: str) -> tuple[int, int] | None:
+        return self._shapes.get(estimator)
 
     def _try_fit(self, scenario: str, name: str, n: int) -> _Fit:
-        population = self._population(scenario).at(n)
+        population = self._seen(scenario, self.estimators[name].formula).at(n)
         estimator = _estimator(self.estimators[name], population)
         sampler = sampler_for(estimator, population)
         rows = n if sampler.kind == REAL else sampler.draw(population.stream(0), 1).design.shape[-1]
-        return _Fit(rows, estimator.cost.several_predictors)
+        return _Fit(rows, len(population.scales), estimator.cost.several_predictors)
+
+    def _through(self, scenario: str, formula: str | None) -> RowPopulation:
+        if formula is None:
+            return self._population(scenario)
+        from noiselevel.population_entries.formulas import seen_through  # slow to import
+
+        return seen_through(self._population(scenario), formula)
 
     def _find_size(self, scenario: str) -> _Size:
         population = self._population(scenario)
@@ -169,13 +190,7 @@ def _estimator(entry: EstimatorEntry, population: Population) -> Estimator:
     Unless the entry sets `real_rows`, the stand-in takes real rows if n is small enough to draw
     them.
     """
-    if not entry.file:
-        return build_estimator(entry.model_dump(exclude_none=True))
-    real_rows = entry.real_rows
-    if real_rows is None:
-        real_rows = population.n <= most_real_rows(len(population.scales))
-    return build_estimator({"name": entry.name, "function": _stand_in, "real_rows": real_rows})
-
-
-def _stand_in(*sample: object) -> None:
-    raise AssertionError("an estimator with declared needs is given a sampler without any fit")
+    given = entry.for_job(Path())
+    if entry.file and entry.real_rows is None:
+        given["real_rows"] = population.n <= most_real_rows(len(population.scales))
+    return with_stand_in(given)

@@ -6,7 +6,6 @@ from itertools import chain, product
 from pathlib import Path
 from typing import Any
 
-from noiselevel.estimators.estimator import Needs
 from noiselevel.pipeline.jobs.hashing import Jobs
 from noiselevel.pipeline.jobs.resources import Need
 from noiselevel.pipeline.settings.schema import Settings
@@ -65,7 +64,7 @@ class PostStudy(Study):
         batch, is_own = self.batch(wildcards), wildcards.estimator in self.own_estimators
         n, (nulls,) = max(batch["sample_sizes"]), batch["null_predictors"]
         fits = self._rules * len(batch["sample_sizes"]) * (batch["stop"] - batch["start"])
-        may_get_rows = is_own or self._needs[wildcards.estimator] is Needs.NEIGHBOURS
+        may_get_rows = is_own or self._needs[wildcards.estimator].every_row
         values = n * (nulls + 2) if may_get_rows and n <= most_real_rows(nulls + 1) else 0
         if is_own:
             memory, loading, fitting = 570, 60, 0.02

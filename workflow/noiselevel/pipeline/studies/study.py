@@ -4,6 +4,7 @@ The rules take from a study the values of their wildcards, the arguments that th
 for, and the memory, disk and time that a job needs.
 """
 
+import json
 import subprocess
 import sys
 from abc import ABC, abstractmethod
@@ -13,7 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from noiselevel.errors import Refusal, SettingsError
-from noiselevel.pipeline.jobs.hashing import OUTLIVED, Jobs
+from noiselevel.pipeline.jobs.hashing import OUTLIVED, Job, Jobs
 from noiselevel.pipeline.jobs.resources import Need, table_megabytes
 from noiselevel.pipeline.jobs.toolchain import Toolchain
 from noiselevel.pipeline.settings.estimator_entry import EstimatorEntry
@@ -27,19 +28,12 @@ Arguments = dict[str, Any]  # of a step
 
 # The report needs PNGs and LaTeX needs PDFs. They go here if the settings do not ask for them.
 _ALWAYS_DRAWN = {"png": "work/report", "pdf": "paper"}
-# In a process of its own, since loading runs the user's code.
-_LOAD = """
-import sys
-home, file, function, under_conda = sys.argv[1:]
-sys.path.insert(0, home)
-from noiselevel.errors import Refusal
-from noiselevel.estimators.user_file import load_function
-try:
-    load_function(file, function)
-except Refusal as reason:
-    missing = getattr(reason.__context__, "name", None) or ""
-    # The jobs' own environment has scikit-learn, though this one may not.
-    sys.exit(0 if under_conda and missing.startswith("sklearn") else str(reason))
+# In a process of its own, since this runs the user's code.
+_TRY = """
+import json, sys
+sys.path.insert(0, sys.argv[1])
+from noiselevel.pipeline.studies.trying import try_estimator
+try_estimator(**json.loads(sys.argv[2]))
 """
 
 
@@ -62,8 +56,7 @@ class Study(ABC):
         self.settings, self.folder, self._jobs = settings, folder, jobs
         self.scalings = settings.in_effect().get("scalings", [])
         self.estimators = Values({entry.name: entry for entry in settings.estimators})
-        self.built_in_estimators = [entry.name for entry in settings.estimators if not entry.file]
-        self.own_estimators = [entry.name for entry in settings.estimators if entry.file]
+        self.own_estimators = [entry.name for entry in settings.estimators if entry.is_own]
         self.batches = {entry.name: self._batches(entry) for entry in settings.estimators}
         self.datasets = Values({dataset.name: dataset for dataset in settings.datasets})
 
@@ -76,6 +69,33 @@ class Study(ABC):
     def estimator(self, wildcards: Any) -> Arguments:
         entry = self.estimators[wildcards.estimator]
         return {"estimator": entry.for_job(self.folder)} | self.code_hashes.get(entry.name, {})
+
+    def runs_own_code(self, scenario: str, estimator: str) -> bool:
+        """Whether these fits need the rule `replicate_own`, with its further libraries."""
+        entry = self.estimators[estimator]
+        return entry.is_own or entry.formula is not None
+
+    def fitting_rule(self, scenario: str, estimator: str) -> str:
+        return "replicate_own" if self.runs_own_code(scenario, estimator) else "replicate"
+
+    def fits(self, wildcards: Any) -> list[str]:
+        """The files of all of a scenario's fits, in the order of the estimators and replicates."""
+        return [
+            self._fitting_job(wildcards.scenario, estimator, batch).file("fits.npz")
+            for estimator, batches in self.batches.items()
+            for batch in batches
+        ]
+
+    def _fitting_job(self, scenario: str, estimator: str, batch: str) -> Job:
+        rule = self.fitting_rule(scenario, estimator)
+        return self._jobs.find(rule, scenario=scenario, estimator=estimator, batch=batch)
+
+    def own_environment(self, wildcards: Any) -> str | None:
+        """The conda file that the estimator names, if it does."""
+        if not (file := (entry := self.estimators[wildcards.estimator]).conda):
+            return None
+        self._hash(f"The estimator {entry.name}", file)  # which refuses a file that is missing
+        return str((self.folder / file).absolute())
 
     def batch(self, wildcards: Any) -> Arguments:
         return self.batches[self.estimators[wildcards.estimator].name][wildcards.batch]
@@ -106,6 +126,7 @@ class Study(ABC):
         given = self.settings
         entries: list[Any] = [*given.datasets, *given.estimators, *given.populations]
         files = [given.figures.style, *(entry.file for entry in entries)]
+        files += [entry.conda for entry in given.estimators]
         return [self.folder / file for file in files if file]
 
     @cached_property
@@ -194,32 +215,37 @@ class Study(ABC):
     def check(self, toolchain: Toolchain) -> None:
         """Refuse, before the first job, a study that cannot be done."""
         try:
-            if "estimators" in self.settings.analyses:
-                self._load(self.settings.estimators, toolchain, brings_sklearn=toolchain.use_conda)
-            for dataset in self.settings.datasets:
-                self._load(dataset.estimators or [], toolchain, brings_sklearn=False)
             self._check_scenarios()
+            for entry in self.settings.estimators if "estimators" in self.settings.analyses else ():
+                # Under conda, the jobs' environment may have libraries that this one lacks.
+                brought = "" if entry.conda else "sklearn"
+                self._try(entry, toolchain, brought if toolchain.use_conda else None)
+            for dataset in self.settings.datasets:
+                for entry in dataset.estimators or []:
+                    self._try(entry, toolchain, None)
         except Refusal as reason:
             raise SettingsError(str(reason)) from None
 
     @abstractmethod
     def _check_scenarios(self) -> None: ...
 
-    def _load(
-        self, entries: list[EstimatorEntry], toolchain: Toolchain, brings_sklearn: bool
-    ) -> None:
-        under_conda = "yes" if brings_sklearn else ""
-        for entry in (entry for entry in entries if entry.file):
-            own = entry.for_job(self.folder)
-            arguments = [toolchain.home / "workflow", own["file"], own["function"]]
-            loading = subprocess.run(
-                [sys.executable, "-P", "-c", _LOAD, *arguments, under_conda],
-                capture_output=True,
-                text=True,
-                stdin=subprocess.DEVNULL,
-            )
-            if loading.returncode:
-                raise Refusal(f"The estimator {entry.name}: {loading.stderr.strip()}")
+    def _trial_shape(self, estimator: str) -> tuple[int, int] | None:
+        """The rows and terms of a sample that a `model` has yet to fit, if there is one."""
+        return None
+
+    def _try(self, entry: EstimatorEntry, toolchain: Toolchain, brought: str | None) -> None:
+        shape = self._trial_shape(entry.name) if entry.model else None
+        if not (entry.file or shape):
+            return
+        given = {"entry": entry.for_job(self.folder), "shape": shape, "brought": brought}
+        trial = subprocess.run(
+            [sys.executable, "-P", "-c", _TRY, toolchain.home / "workflow", json.dumps(given)],
+            capture_output=True,
+            text=True,
+            stdin=subprocess.DEVNULL,
+        )
+        if trial.returncode:
+            raise Refusal(f"The estimator {entry.name}: {trial.stderr.strip()}")
 
     def remarks(self) -> list[str]:
         """Paragraphs about the study, to be printed once it has run."""

@@ -82,6 +82,8 @@ class OnePredictor:
 
     def why_unfit_for(self, needs: Needs) -> str | None:
         nulls = self.null_predictors
+        if needs is Needs.FRESH_ROWS:
+            return "with the post's model, which judges only lines. State a population for it"
         if nulls and (reason := why_unfit(self._layout, nulls, needs)):
             return f"with null_predictors = {nulls} for {self.model}. {reason}"
         return None

@@ -10,7 +10,6 @@ import numpy as np
 from noiselevel.errors import Refusal
 from noiselevel.estimators.user_file import load_function
 from noiselevel.numerics.arrays import Floats
-from noiselevel.parsing.pandas_objects import is_frame
 
 _SUREST = 50.0  # the logit that stands for a risk of 1. No sample of 1e15 rows tells them apart
 _FIRST_ROWS, _FEW_ROWS = 2**15, 100
@@ -86,7 +85,8 @@ class Generator:
             raise Refusal(f"the function raised {type(error).__name__}: {error}") from error
         try:
             X, risk = result
-            X, risk = X if is_frame(X) else np.asarray(X, float), np.asarray(risk, float)
+            is_frame = hasattr(X, "columns")  # a job that draws no rows need not have pandas
+            X, risk = X if is_frame else np.asarray(X, float), np.asarray(risk, float)
         except (TypeError, ValueError) as error:
             raise Refusal(
                 "the function must return (X, risk): the predictors as an array of numbers or a "
@@ -99,7 +99,7 @@ class Generator:
             )
         if (wrong := risk[~((risk >= 0) & (risk <= 1))]).size:
             raise Refusal(f"the function returned the risk {wrong[0]:g}; a risk lies from 0 to 1")
-        if not is_frame(X):
+        if isinstance(X, np.ndarray):
             return {f"x{j + 1}": values for j, values in enumerate(X.T)}, risk
         if X.columns.has_duplicates:
             raise Refusal("the function's predictors must have different names")

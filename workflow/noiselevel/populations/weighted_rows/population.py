@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from noiselevel.estimators.estimator import Needs
-from noiselevel.estimators.models import Models
+from noiselevel.estimators.models import Lines, Models
 from noiselevel.numerics.arrays import Floats, Index
 from noiselevel.numerics.losses import LOSSES
 from noiselevel.numerics.points import blocks
@@ -132,7 +132,7 @@ class RowPopulation:
 class SizedRowPopulation:
     source: RowPopulation
     n: int
-    judging_rows: Rows | None = None  # by default, fits are judged on the source's coarse rows
+    judging_rows: Rows | None = None  # by default, fits are judged on a reduction of the rows
 
     @property
     def coefficients(self) -> Floats:
@@ -175,14 +175,14 @@ class SizedRowPopulation:
         return RowSampler(source, self.n, self.scales, self.drawn_terms)
 
     def why_unfit_for(self, needs: Needs) -> str | None:
-        if needs is Needs.NEIGHBOURS and (share := self.repeated_events()) > _MOST_REPEATED:
+        if needs.distinct_rows and (share := self.repeated_events()) > _MOST_REPEATED:
             return (
                 f"at n = {self.n:,}. There {share:.0%} of the events would repeat a row of the "
-                "table, so their nearest neighbours would be their own copies. Lower n, or state "
-                "the population"
+                "table, so it would learn from copies that real data do not have. Lower n, or "
+                "state the population"
             )
         most = most_real_rows(len(self.scales))
-        if self.n <= most or needs in (Needs.REAL_ROWS, Needs.NEIGHBOURS) or self.rows_for(needs):
+        if self.n <= most or needs.every_row or self.rows_for(needs):
             return None
         cause = f"about {self._events():.2g} informative events are too few for its terms"
         if needs is Needs.OUTERMOST_ROWS:
@@ -244,15 +244,20 @@ class SizedRowPopulation:
     def judged_on(self, rows: Rows) -> "SizedRowPopulation":
         return replace(self, judging_rows=rows)
 
+    def _rows_to_judge(self, models: Models) -> Rows:
+        """The coarse rows are raked for lines. They put a forest's AUC 0.002 off."""
+        source = self.source
+        return self.judging_rows or (source.coarse if isinstance(models, Lines) else source.fine)
+
     def predictions(self, models: Models) -> Iterator[tuple[Index, Predictions]]:
-        existing, rows = np.flatnonzero(models.exist), self.judging_rows or self.source.coarse
+        existing, rows = np.flatnonzero(models.exist), self._rows_to_judge(models)
         size = max(_STACKED_LOGITS // len(rows), 1)
         for start in range(0, len(existing), size):
             chosen = existing[start : start + size]
             yield chosen, Predictions(models.logits(chosen, rows.design), *rows.outcomes)
 
     def means(self, models: Models, functions: Sequence[Pointwise]) -> Floats:
-        rows = self.judging_rows or self.source.coarse
+        rows = self._rows_to_judge(models)
         means = np.full((len(functions), len(models.exist)), np.nan)
         for chosen, stack in self.predictions(models):
             for some in blocks(len(chosen), len(rows)):

@@ -86,7 +86,7 @@ def may_separate_falsely(layout: Layout, null_predictors: int) -> bool:
 
 def why_unfit(layout: Layout, null_predictors: int, needs: Needs) -> str | None:
     """Why the layout's samples would mislead an estimator, and what to change; or else None."""
-    if not layout.pairs.any() or needs in (Needs.REAL_ROWS, Needs.NEIGHBOURS):
+    if not layout.pairs.any() or needs.every_row:
         return None
     if needs is Needs.OUTERMOST_ROWS and not _suits_squared(layout, null_predictors):
         return (
