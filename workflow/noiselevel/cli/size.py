@@ -99,7 +99,8 @@ def add_commands(add: Callable[..., argparse.ArgumentParser]) -> None:
         "--estimator",
         metavar="NAME",
         help="the fit: cross_entropy (maximum likelihood, the default), firth, "
-        "ridge:penalty=10 and so on",
+        "ridge:penalty=10, a classifier such as sklearn.ensemble.RandomForestClassifier:"
+        "min_samples_leaf=25, and so on",
     )
     option("--seed", type=int, help="the same seed gives the same answer")
     option("--out", type=Path, metavar="DIR", help="write the tables and the figure in this folder")

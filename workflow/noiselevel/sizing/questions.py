@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from noiselevel.errors import Refusal
+from noiselevel.estimators.status import Status
 from noiselevel.metrics.definitions import METRICS
 from noiselevel.metrics.evaluation import risk_errors
 from noiselevel.parsing.option_names import option
@@ -32,7 +33,7 @@ from noiselevel.sizing.safeguards import fits_for, safeguards_for, tests_level
 from noiselevel.sizing.search import search
 from noiselevel.sizing.simulation import Simulation
 from noiselevel.sizing.summary import setback
-from noiselevel.sizing.trials import Trials
+from noiselevel.sizing.trials import FEWEST_SAMPLES, Trials
 from noiselevel.sizing.words import classes
 
 
@@ -41,6 +42,7 @@ def find_answer(simulation: Simulation, aims: Sequence[Aim], estimator_label: st
 
     If a pilot is too small to fix that size, the answer is the top of the range that it leaves.
     """
+    simulation.progress.expected = FEWEST_SAMPLES
     answer = _search_safely(simulation, aims, estimator_label)
     ends = pilot_range(simulation, aims, answer.n)
     if allowance := allow_for_luck(simulation.population, answer.n, ends):
@@ -97,6 +99,7 @@ def describe_size(
     population = simulation.population
     if not simulation.can_draw(n):
         raise obstacles.cannot_describe(simulation, n)
+    simulation.progress.expected = simulation.samples_to_describe(n)
     judges = [partial(risk_errors, population.at_any_size)]
     fits = _new_fits(
         simulation, aims, n, [*judges, benefits := NetBenefits(population, thresholds)]
@@ -129,7 +132,7 @@ def _with_usual(aims: Sequence[Aim], fits: Columns) -> list[Aim]:
     One of those three is left out if some fits succeed but none of them gives it.
     """
     usual = Power(math.nan, USUAL_LEVEL), StandardError(math.nan), CalibrationSlope(math.nan)
-    has_estimates = np.isfinite(fits["theta_hat"]).any()
+    has_estimates = np.isfinite(fits["theta_hat"]).any() or (fits["status"] == Status.OK).any()
     shown = [aim for aim in usual if np.isfinite(fits[aim.column]).any() or not has_estimates]
     return list({aim.name: aim for aim in (*shown, *aims)}.values())
 

@@ -27,7 +27,7 @@ _BRACKET_SAMPLES, _BRACKET_SHARE = 125, 0.07  # unless they would cost more than
 _WIDEST_BRACKET = 2.1  # the ratio of a bracket's ends: 2, and room for rounding
 _STEEPEST = 3.0  # the rise in log odds across a bracket, beyond which its ends say too little
 # An aim may be met by accident at a small n, as when shrinkage cancels overfitting. So it must
-# also be met at these multiples of the answer.
+# also be met at these multiples of the answer, or for a slow classifier at the first.
 _LATER = (4, 32, 1024)
 _NEAREST = 1.2  # how near the search goes to a size that cannot be simulated
 
@@ -109,7 +109,7 @@ def _next_size(trials: Trials, barred: set[int], start: int) -> int | None:
         if low and _too_far_apart(trials, low, high) and (n := middle(low.n, high.n)):
             return n
     tried = barred | trials.sizes
-    for multiple in _LATER:
+    for multiple in _LATER[:1] if trials.simulation.is_classifier else _LATER:
         later = rounded_up(multiple * high.n)
         if not any(later / 2 < n <= 2 * later for n in tried):
             return later

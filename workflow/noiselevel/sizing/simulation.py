@@ -6,24 +6,29 @@ any machine. Its unit is one value in a sample that maximum likelihood fits, or 
 """
 
 import math
+import sys
+import time
 from collections.abc import Sequence
 from functools import cache, cached_property, partial
 
 import numpy as np
 
-from noiselevel.estimators.estimator import Estimator
+from noiselevel.estimators.estimator import Estimator, Needs
 from noiselevel.estimators.status import Status
 from noiselevel.estimators.user_function import UserFunction
 from noiselevel.metrics.evaluation import metric_values
 from noiselevel.numerics.arrays import Floats
 from noiselevel.populations.population import REAL, Population, Sampler, most_real_rows
 from noiselevel.report.progress_line import ProgressLine
+from noiselevel.report.wording import counted
 from noiselevel.simulation.real_rows import why_real_rows
 from noiselevel.simulation.replicates import Columns, Judge, Stacks, fit_samples, one_by_one
 from noiselevel.sizing.population import AssumedPopulation, Sampling
 from noiselevel.sizing.words import count
 
 _PAUSE = 3.0  # seconds before the first line
+_MOST_FOR_CLASSIFIER = 10**5  # rows, at which a forest's smallest trial takes ten minutes
+_WORTH_A_WARNING = 60  # seconds
 
 # The samples that describe one size are the first of these counts whose work is within the first
 # limit, which is under a second, or failing that within the second limit.
@@ -36,9 +41,20 @@ class Progress:
     def __init__(self, shown: bool) -> None:
         self.stage, self._samples = "Searching", 0
         self.line = ProgressLine(_PAUSE if shown else math.inf)
+        self.expected = 0  # samples in all, if their time is to be foretold
+        self._shown, self._last = shown, math.inf
 
     def advance(self, n: int, samples: int) -> None:
         self._samples += samples
+        # The second sample is timed, since the first also loads libraries.
+        now, last, self._last = time.monotonic(), self._last, time.monotonic()
+        if self._samples == 2 and self._shown and (now - last) * self.expected > _WORTH_A_WARNING:
+            print(
+                f"A sample of {count(n)} rows takes {now - last:.2g} s, and about {self.expected} "
+                f"are needed: roughly {counted(round((now - last) * self.expected / 60), 'minute')}"
+                ", and more if they must be larger.",
+                file=sys.stderr,
+            )
         self.line(f"{self.stage}: {self._samples:,} samples so far, now of {count(n)} rows")
 
 
@@ -59,7 +75,10 @@ class Simulation:
         self.population, self.estimator, self.progress = population, estimator, progress
         self.seed = seed
         self._false_separation = false_separation
+        self.is_classifier = estimator.needs is Needs.FRESH_ROWS
         self.most_real_rows = most_real_rows(population.predictors)
+        if self.is_classifier:
+            self.most_real_rows = min(self.most_real_rows, _MOST_FOR_CLASSIFIER)
         self.work = 0.0  # so far
         self.needs_null = False  # whether a size must also be one at which the null can be drawn
         self.has_estimate = False  # whether the estimator has given one on any sample

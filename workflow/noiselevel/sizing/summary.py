@@ -135,7 +135,8 @@ def _performance(answer: Answer) -> str:
     rows.append([f"chance of separation{at_most}", _chance(separation)])
     if one_class.value:
         rows.append(["chance of one class only", _chance(one_class)])
-    if failed.value != separation.value:
+    # A classifier has no coefficient, and a formula may leave the term out.
+    if failed.value != separation.value and (failed.value < 1 or not answer.model):
         term = simulation.population.term
         rows.append([f"chance of no estimate for {term}{at_most}", _chance(failed)])
     if covers := table.get(Coverage.name):

@@ -22,6 +22,7 @@ _ABOVE_99 = np.outer(10 ** np.arange(16), np.arange(100, 1000)).ravel()
 _SIZES = np.concatenate([np.arange(1, 100), _ABOVE_99[_ABOVE_99 <= MAX_N]])
 
 BUDGET = 3.5e8  # work for a whole search, in the units of `Simulation.cost`: half a minute or less
+FEWEST_SAMPLES = 500  # that a search may draw however slow they are, for an interval of about ±25%
 _EDGE = 1.03  # how near the search goes to a size that cannot be simulated
 # A normal control variate explains at most 2/π of the variance of whether it passes a threshold, so
 # a batch that seems to explain more than this does so by chance.
@@ -94,7 +95,8 @@ class Trials:
     @property
     def spent(self) -> float:
         """The share of the budget that this search has used."""
-        return (self.simulation.work - self._work_before) / BUDGET
+        work = self.simulation.work - self._work_before
+        return min(work / BUDGET, self.samples / FEWEST_SAMPLES)
 
     def within_reach(self, n: int, inside: int) -> int:
         """The size nearest to n that can be simulated, by bisection towards `inside`, which can.

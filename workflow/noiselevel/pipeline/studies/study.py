@@ -92,10 +92,8 @@ class Study(ABC):
 
     def own_environment(self, wildcards: Any) -> str | None:
         """The conda file that the estimator names, if it does."""
-        if not (file := (entry := self.estimators[wildcards.estimator]).conda):
-            return None
-        self._hash(f"The estimator {entry.name}", file)  # which refuses a file that is missing
-        return str((self.folder / file).absolute())
+        file = self.estimators[wildcards.estimator].conda
+        return file and str((self.folder / file).absolute())
 
     def batch(self, wildcards: Any) -> Arguments:
         return self.batches[self.estimators[wildcards.estimator].name][wildcards.batch]
@@ -234,6 +232,8 @@ class Study(ABC):
         return None
 
     def _try(self, entry: EstimatorEntry, toolchain: Toolchain, brought: str | None) -> None:
+        if entry.conda:
+            self._hash(f"The estimator {entry.name}", entry.conda)  # a missing file is refused
         shape = self._trial_shape(entry.name) if entry.model else None
         if not (entry.file or shape):
             return
