@@ -431,6 +431,10 @@ def test_markers_take_the_place_of_the_default_ones(missing, gaps):
     assert read(["NA", "?", " "], missing)[0].isna().tolist() == gaps
 
 
+def test_minitabs_star_is_missing():
+    assert read(["4752.00", "*", "3941.00"])[0].isna().tolist() == [False, True, False]
+
+
 def test_a_tables_name_has_no_suffix():
     names = ["a.1.csv", "a.1.csv.gz", "a.1.xlsx", "a.1.CSV.ZIP"]
     assert {table_name(Path(name)) for name in names} == {"a.1"}

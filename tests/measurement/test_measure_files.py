@@ -91,7 +91,7 @@ REFUSED = {
     "'dose' has 'pending' in row 6 among": with_value("dose", "pending"),
     "'dose' has '1,500' in row 6 among": with_value("dose", "1,500"),
     "'dose' has '$": written(FRAME.assign(dose=["$", "£"] * 30 + FRAME["dose"].astype(str))),
-    "separate the cells by commas": written(FRAME[["dose", "sick"]], sep=" "),
+    "separate the cells by commas": written(FRAME[["dose", "sick"]], sep=":"),
     "'dose' has an infinite value in row 6": with_value("dose", "inf"),
     "',' could mark decimals or thousands": written(THOUSANDS, sep="\t"),
     "'.' could mark decimals or thousands": written(THOUSANDS, sep=";").replace("1,", "1."),

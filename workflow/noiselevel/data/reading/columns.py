@@ -27,7 +27,7 @@ from noiselevel.numerics.arrays import Floats
 from noiselevel.parsing.option_names import option
 from noiselevel.report.wording import quoted_list
 
-_MISSING = ("NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", ".", "?")
+_MISSING = ("NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", ".", "?", "*")
 # An empty cell, or a spreadsheet's error in any language, such as #DIV/0! or #WERT!.
 _NO_VALUE = r"|#[^a-z ]+[!?]|#N/[AD]|#NV|Err:5[0-9]{2}"
 _ISO_DAY = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
