@@ -176,3 +176,12 @@ def test_the_deviance_rises_by_the_quantile_at_each_limit(seed):
     for (term, _), limit in np.ndenumerate(limits):
         rise = minimize(loss, np.zeros(2), (term, limit)).fun - least
         assert 2 * rise == pytest.approx(chi2.ppf(0.95, 1), abs=1e-4)
+
+
+def test_a_term_that_one_group_determines_gets_no_interval_of_zero_width():
+    alone = pd.DataFrame({"g": 0, "x": [1] * 4 + [-1] * 4, "y": [1, 1, 1, 0, 1, 0, 0, 0]})
+    others = pd.DataFrame({"g": np.arange(2, 82) // 2, "x": 0, "y": [1, 1, 0, 0] * 20})
+    result = measure(pd.concat([alone, others], ignore_index=True), "y", group="g")
+    slope = result.coefficients.query("estimator == 'cross_entropy' and term == 'x'").iloc[0]
+    assert slope["estimate"] == pytest.approx(np.log(3))
+    assert slope[["se", "low", "high", "p_value"]].isna().all()

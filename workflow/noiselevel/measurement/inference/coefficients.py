@@ -129,10 +129,15 @@ def covariance_of(design: Design, fitted: Fitted) -> Floats:
 
 
 def errors_of(design: Design, fitted: Fitted, covariance: Floats) -> Floats:
-    """The standard error of each term's coefficient, or NaN if the coefficient is infinite."""
+    """The standard error of each term's coefficient, or NaN if it is infinite or has none."""
     if fitted.method.in_own_units:
         return np.sqrt(covariance.diagonal())
-    return np.where(_infinite(design, fitted), np.nan, standard_errors(covariance, design.to_units))
+    both = (covariance, fitted.fits.covariance[0])
+    errors, modelled = (standard_errors(matrix, design.to_units) for matrix in both)
+    # A sandwich finds no variance in a term that rests on the few rows which it fits exactly.
+    return np.where(
+        _infinite(design, fitted) | (errors < _SINGULAR**0.5 * modelled), np.nan, errors
+    )
 
 
 def _infinite(design: Design, fitted: Fitted) -> Mask:
