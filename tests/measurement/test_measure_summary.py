@@ -84,3 +84,10 @@ def test_names_to_be_typed_are_whole_and_on_one_line():
     }
     summary = measure(frame.rename(columns={"a": question}).assign(**leaks), "y").summary
     assert all(repr(name) in summary for name in [*leaks, f"{question}=-999"])
+
+
+def test_a_column_of_codes_is_seen_to_be_fitted_as_a_number():
+    frame = simulated()[["y"]]
+    frame = frame.assign(race=frame.index % 4, male=frame.index // 4 % 2)
+    lines = re.findall(r"^  (race|male) .*?\)( per 1)? ", measure(frame, "y").summary, re.MULTILINE)
+    assert dict(lines) == {"race": " per 1", "male": ""}

@@ -129,7 +129,7 @@ def gain_with_interval(share: float, low: float, high: float) -> str:
 def gain_cell(share: float, *interval: float) -> str:
     """A gain for a table. A gain below -100% is given as a multiple of the base rate's loss."""
     if math.isnan(share):
-        return "none"
+        return "unknown"  # since "none" would be read as no gain
     if share < -1:
         return "infinite loss" if math.isinf(share) else f"loss × {significant(1 - share, 2)}"
     return gain_with_interval(share, *interval) if interval else gain_percent(share)

@@ -248,7 +248,10 @@ def _joint_tests(shown: pd.DataFrame) -> str:
 
 
 def _odds_ratio(row: Row, is_indicator: bool) -> str:
-    """The odds ratio for one unit, or for a power of ten of units if that is more readable."""
+    """The odds ratio for one unit, or for a power of ten of units if that is more readable.
+
+    Even one unit is stated, since that shows a column of codes to be fitted as a number.
+    """
     reach, step = max(abs(row["low"]), abs(row["high"])), 1.0
     if not is_indicator and 0 < reach < math.inf and not _READABLE[0] < reach < _READABLE[1]:
         step = 10.0 ** math.floor(math.log10(2 / reach))
@@ -257,7 +260,7 @@ def _odds_ratio(row: Row, is_indicator: bool) -> str:
     # With the fewest digits that tell each limit from the estimate, and from no effect.
     apart = (shown for shown in choices if not {shown[0], "1"} & set(shown[1:]))
     ratio, low, high = next(apart, choices[0])
-    return f"{ratio} ({low} to {high})" + (f" per {significant(step)}" if step != 1 else "")
+    return f"{ratio} ({low} to {high})" + ("" if is_indicator else f" per {significant(step)}")
 
 
 def _odds(log_odds: float, digits: int) -> str:
