@@ -93,6 +93,18 @@ def test_a_weight_is_dealt_to_the_folds_as_its_rows_would_be(name):
 
 
 @TUNED
+def test_a_balanced_row_keeps_its_weight_in_one_fold(name):
+    """An event that was spread over the folds would predict itself, and seem to need no penalty."""
+    X, y = sample(0, 1000, 12)[0], np.arange(1000) < 20
+    balanced, copied = (
+        noiselevel.fit(X, y, f"{name}:resample={how}") for how in ("balanced", "oversampled")
+    )
+    assert np.linalg.norm(balanced.coef) < np.linalg.norm(copied.coef) / 2
+    risk = balanced.predict(X)
+    assert risk[y].mean() + risk[~y].mean() == pytest.approx(1)
+
+
+@TUNED
 def test_one_event_gives_the_base_rate_and_two_are_cross_validated(name):
     X = np.c_[np.r_[4, 4.5, np.linspace(-1, 1, 38)]]
     one, two = (noiselevel.fit(X, np.arange(40) < events, name) for events in (1, 2))

@@ -6,7 +6,7 @@ imbalanced-learn, whose `sampling_strategy` is 1/`ratio`.
 """
 
 from abc import abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from noiselevel.estimators.estimator import Cost, Estimator, Fits, Link, Needs
 from noiselevel.estimators.minimiser import MAXIMUM_LIKELIHOOD
 from noiselevel.estimators.redundant_terms import dependence, fit_kept_terms
 from noiselevel.estimators.status import Status
+from noiselevel.estimators.tuning import Tuned
 from noiselevel.numerics.arrays import Floats, Index
 from noiselevel.numerics.losses import CROSS_ENTROPY
 from noiselevel.numerics.points import Points
@@ -65,6 +66,11 @@ class Balanced(Resampled):
     """A weighted fit in which each class has half of the total weight."""
 
     name, label, cost = "balanced", "balanced weights", Cost(1, 2)
+
+    def fit(self, points: Points, rng: np.random.Generator | None = None) -> Fits:
+        if isinstance(self.estimator, Tuned):  # its folds would take a heavy row for many rows
+            return replace(self.estimator, is_balanced=True).fit(points, rng)
+        return super().fit(points, rng)
 
     def resample(self, points: Points, rng: np.random.Generator) -> Points:
         return _over_class_totals(points, 1)

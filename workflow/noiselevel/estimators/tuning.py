@@ -47,6 +47,7 @@ class Tuned(Estimator):
     name: str
     label: str
     power: int  # of the coefficients in the penalty
+    is_balanced: bool = False  # whether each class is given half of the weight
     needs, cost, in_own_units = Needs.WEIGHTED_SUMS, Cost(60, 20), True
 
     def fit(self, points: Points, rng: np.random.Generator | None = None) -> Fits:
@@ -58,6 +59,7 @@ class Tuned(Estimator):
             weights = np.vstack(classes)
             cases = np.maximum(np.round(weights), weights > 0)  # a weight is at least one case
             each = weights / np.maximum(cases, 1)
+            each /= weights.sum(axis=1, keepdims=True) if self.is_balanced else 1
             each *= _to_nats(each, cases)
             folds = (_deal(counts, rng) * size for counts, size in zip(cases, each, strict=True))
             fits.put(index, self.fit_on_folds(Points(design, *(each * cases)[:, None]), *folds))
