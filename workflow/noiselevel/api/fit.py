@@ -315,7 +315,7 @@ def fit_rows(rows: Rows, method: Estimator, seed: int) -> Fit:
     beta, covariance, status = fits.beta[0], fits.covariance[0], str(fits.status[0])
     profile = None
     if status == Status.OK and maximises_likelihood(method):
-        profile = Profile(points, beta, to_units, penalised=method is not MAXIMUM_LIKELIHOOD)
+        profile = Profile(points, beta, to_units, penalised=method != MAXIMUM_LIKELIHOOD)
     if method.in_own_units:  # a product with the identity would spread an unknown entry's NaN
         se = np.sqrt(covariance.diagonal())
     else:

@@ -99,7 +99,8 @@ def sample_size(
     estimator : str, dict or callable, default "cross_entropy"
         As for `fit`.
     power : float, optional
-        The aim for the power of a two-sided Wald test of the tested term.
+        The aim for the power of a two-sided Wald test of the tested term. With an estimator such
+        as ``"firth:intervals=profile"``, it is the (penalised) likelihood-ratio test.
     alpha : float, default 0.05
         That test's level.
     se : float, optional
@@ -157,7 +158,8 @@ def sample_size(
     keys |= {"prevalence": prevalence, "auc": auc, "distribution": distribution}
     needs_rows = formula is not None or method.needs is Needs.FRESH_ROWS
     assumed = _assume(population, keys, odds_ratio, aims, n is not None, needs_rows, formula)
-    aims = [replace(aim, term=assumed.term) for aim in aims]
+    test = "likelihood-ratio" if method.is_profiled else "Wald"
+    aims = [replace(aim, term=assumed.term, test=test) for aim in aims]
     simulation = Simulation(assumed, method, seed, Progress(progress), tolerable_separation(aims))
     if rows is not None and rows < assumed.least_n:
         raise Refusal(f"n is {rows}; it must be above the {assumed.predictors + 1} coefficients")

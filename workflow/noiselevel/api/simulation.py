@@ -143,7 +143,9 @@ def simulate_fits(
         ``se_theta`` and the intercept ``kappa_hat``, and the ``sample_kind``. A `population` adds
         ``coefficient_TERM`` and ``se_TERM`` for each term, and ``theta_hat`` is then the tested
         term's. A term that has no estimate in a sample has NaN. A separated sample still has
-        prediction measures, and estimates of the slopes that stay finite.
+        prediction measures, and estimates of the slopes that stay finite. With
+        ``intervals: profile``, ``lr_at_zero`` and ``lr_at_target`` are the likelihood-ratio
+        statistics of θ at 0 and at its true value.
 
     Examples
     --------

@@ -5,7 +5,7 @@ stops, calls the method's own solver on the rest, and gives each fit its status.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -34,6 +34,7 @@ class Minimiser(Estimator):
     needs: Needs = Needs.WEIGHTED_SUMS  # the objective is a sum over the rows
     needs_overlap: bool = True  # whether it has no finite estimate under separation
     in_own_units: bool = False
+    is_profiled: bool = field(default=False, compare=False)  # since the fits are the same
 
     def fit(self, points: Points, rng: np.random.Generator | None = None) -> Fits:
         # The solvers keep their digits when positives are the rarer class.

@@ -97,6 +97,7 @@ def build_estimator(entry: object) -> Estimator:
         raise Refusal(f"resample is {resample!r}; choose from {', '.join(RESAMPLINGS)}")
     if not isinstance(recalibrate, bool):
         raise Refusal(f"recalibrate is {recalibrate!r}; it must be true or false")
+    intervals = given.pop("intervals", None)
     its_own = {key: given.pop(key) for key in parameter_types(resample) if key in given}
     estimator = _fitter(given)
     if resample:
@@ -106,8 +107,17 @@ def build_estimator(entry: object) -> Estimator:
         assert isinstance(link, Resampled)
         estimator = replace(link, estimator=estimator)
     if recalibrate:
-        return Recalibrated(estimator, estimator.name, f"recalibrated {estimator.label}")
-    return estimator
+        estimator = Recalibrated(estimator, estimator.name, f"recalibrated {estimator.label}")
+    if intervals is None:
+        return estimator
+    if intervals != "profile":
+        raise Refusal(f"intervals is {intervals!r}; give profile, or leave it out for Wald's")
+    if not isinstance(estimator, Minimiser) or not maximises_likelihood(estimator):
+        raise Refusal(
+            "intervals: profile needs the likelihood of cross_entropy or firth, with no `resample` "
+            f"or `recalibrate`. Leave it out for {estimator.label}"
+        )
+    return replace(estimator, is_profiled=True)
 
 
 def _fitter(given: dict[str, Any]) -> Estimator:
@@ -204,7 +214,7 @@ def parameter_types(name: str | None) -> dict[str, Any]:
 
 def maximises_likelihood(estimator: Estimator) -> bool:
     """Whether the estimator is maximum likelihood or Firth's, whose likelihoods can be profiled."""
-    return estimator is MAXIMUM_LIKELIHOOD or estimator is _FIRTH
+    return estimator in (MAXIMUM_LIKELIHOOD, _FIRTH)
 
 
 def estimator_label(name: str) -> str:

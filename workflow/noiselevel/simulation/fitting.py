@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noiselevel.estimators.estimator import Estimator
+from noiselevel.estimators.likelihood_ratio import likelihood_ratios
+from noiselevel.estimators.minimiser import MAXIMUM_LIKELIHOOD
 from noiselevel.estimators.models import Lines, Models, OneClassifier
 from noiselevel.estimators.redundant_terms import dependence, fit_kept_terms
 from noiselevel.estimators.status import Status
@@ -20,6 +22,7 @@ class Estimates(NamedTuple):
     coefficients: Floats  # those of the lines that are estimates, and otherwise NaN
     errors: Floats  # (r, k), of the slopes
     classifier: OneClassifier | None = None  # in place of the line, in a stack of one
+    ratios: Floats | None = None  # (r, j, k): the likelihood-ratio statistics of the hypotheses
 
     @property
     def models(self) -> Models:
@@ -28,9 +31,16 @@ class Estimates(NamedTuple):
 
 @np.errstate(over="ignore", invalid="ignore")  # a user's function may return any number
 def fit_stack(
-    estimator: Estimator, population: Population, samples: Points, rng: np.random.Generator
+    estimator: Estimator,
+    population: Population,
+    samples: Points,
+    rng: np.random.Generator,
+    hypotheses: Floats | None = None,
 ) -> Estimates:
-    """Fit each sample, without the terms that are redundant in it."""
+    """Fit each sample, without the terms that are redundant in it.
+
+    `hypotheses` (j, k) has values of the slopes to test by likelihood ratios, or NaN for no test.
+    """
     # Far from 0 a steep fit is ill-conditioned, so terms are centred where the estimator allows.
     units, centres = population.scales, population.centres
     given = samples.rescaled(centres, np.ones_like(units))
@@ -44,4 +54,9 @@ def fit_stack(
     estimated = np.column_stack([fits.status == Status.OK, fits.estimated[:, 1:]])
     coefficients, errors = np.where(estimated, lines, np.nan), fits.errors[:, 1:] / units
     classifier = next(map(OneClassifier, fits.classifiers.values()), None)
-    return Estimates(fits.status, lines, coefficients, errors, classifier)
+    ratios = None
+    if hypotheses is not None:
+        values = np.insert(hypotheses * units, 0, np.nan, axis=1)
+        penalised = estimator != MAXIMUM_LIKELIHOOD
+        ratios = likelihood_ratios(given, fits, kept, values, penalised)[..., 1:]
+    return Estimates(fits.status, lines, coefficients, errors, classifier, ratios)

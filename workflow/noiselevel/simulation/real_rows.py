@@ -110,7 +110,7 @@ def _estimates(estimator: Estimator, population: Population, samples: Points, se
     standard error.
     """
     rng = np.random.default_rng(seed)
-    _, lines, beta, errors, _ = fit_stack(estimator, population, samples, rng)
+    _, lines, beta, errors, *_ = fit_stack(estimator, population, samples, rng)
     tested = population.tested
     others = np.hypot.reduce(np.delete(lines, [0, 1 + tested], axis=1), axis=1, initial=0)
     return np.column_stack([beta[:, 1 + tested], beta[:, 0], others, errors[:, tested]])

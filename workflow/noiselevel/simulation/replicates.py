@@ -17,7 +17,10 @@ from noiselevel.estimators.status import Status
 from noiselevel.estimators.user_function import UserFunction
 from noiselevel.limits import BLOCK
 from noiselevel.numerics.arrays import Floats, Mask
+from noiselevel.numerics.losses import CROSS_ENTROPY
 from noiselevel.numerics.points import Points
+from noiselevel.populations.one_predictor.best_line import target_theta
+from noiselevel.populations.one_predictor.population import OnePredictor
 from noiselevel.populations.population import REAL, Population, Sampler
 from noiselevel.populations.weighted_rows.population import RowPopulation, SizedRowPopulation
 from noiselevel.report.progress_line import ProgressLine
@@ -31,6 +34,8 @@ HAS_MODEL = "has_model"
 LINES = "lines"  # (r, k + 1), with the intercept first; NaN for a classifier, or for no model
 COEFFICIENTS = "coefficients"  # the same, with NaN for a coefficient that is no estimate
 STANDARD_ERRORS = "standard_errors"  # (r, k), of the slopes
+# With `intervals: profile`, the likelihood-ratio statistics of θ, and (r, 2, k) of every slope.
+AT_ZERO, AT_TARGET, RATIOS = "lr_at_zero", "lr_at_target", "ratios"
 _PAUSE = 5.0  # seconds before the first line of progress
 
 
@@ -58,13 +63,15 @@ class Replicates(NamedTuple):
     def fit(self, estimator: Estimator, *judges: Judge, every_term: bool = False) -> Columns:
         """The columns of replicates.parquet: each replicate's estimates, and the judges' values.
 
-        `every_term` keeps the columns `LINES`, `COEFFICIENTS` and `STANDARD_ERRORS` too.
+        `every_term` keeps the columns `LINES`, `COEFFICIENTS`, `STANDARD_ERRORS` and `RATIOS` too.
         """
         sampler = sampler_for(estimator, self.population)
         stacks = self.samples(sampler)
         if isinstance(estimator.fitter, UserFunction):
             stacks = self._with_progress(one_by_one(stacks), estimator.label)
-        fits = fit_samples(self.population, self.seed, stacks, estimator, *judges)
+        fits = fit_samples(
+            self.population, self.seed, stacks, estimator, *judges, every_term=every_term
+        )
         fits["sample_kind"] = np.full(len(fits["status"]), sampler.kind)
         del fits[HAS_MODEL]
         if not every_term:
@@ -91,6 +98,15 @@ def are_classifiers(fits: Columns) -> Mask:
     return (fits["status"] == Status.OK) & np.isnan(fits[LINES][:, 0])
 
 
+@np.errstate(all="ignore")  # a user's function may return any number
+def z_statistic(fits: Columns, target: float | None = None) -> Floats:
+    """The size of the statistic that tests θ = 0, or else θ = its true `target`, as a normal z."""
+    if AT_ZERO in fits:
+        return np.sqrt(fits[AT_ZERO if target is None else AT_TARGET])
+    error, se = np.abs(fits["theta_hat"] - (target or 0)), fits["se_theta"]
+    return np.where(error + se == 0, 0, error / se)
+
+
 def by_term(fits: Columns, seen: RowPopulation, terms: Sequence[str]) -> Columns:
     """The fits, with `coefficient_TERM` and `se_TERM` in place of the columns of every term.
 
@@ -98,6 +114,7 @@ def by_term(fits: Columns, seen: RowPopulation, terms: Sequence[str]) -> Columns
     """
     columns, absent = dict(fits), np.full(len(fits["status"]), np.nan)
     del columns[LINES]
+    columns.pop(RATIOS, None)
     slopes, errors = columns.pop(COEFFICIENTS)[:, 1:], columns.pop(STANDARD_ERRORS)
     for prefix, values in (("coefficient", slopes), ("se", errors)):
         by_name = dict(zip(seen.terms, values.T, strict=True))
@@ -106,15 +123,20 @@ def by_term(fits: Columns, seen: RowPopulation, terms: Sequence[str]) -> Columns
 
 
 def fit_samples(
-    population: Population, seed: int, stacks: Stacks, estimator: Estimator, *judges: Judge
+    population: Population,
+    seed: int,
+    stacks: Stacks,
+    estimator: Estimator,
+    *judges: Judge,
+    every_term: bool = False,
 ) -> Columns:
     """Fit the estimator to stacks of samples, and return columns with a row for each sample.
 
     The columns hold the status, the estimates and the judges' values. The seed serves an estimator
-    that draws at random.
+    that draws at random. A profiled estimator tests θ, or else `every_term`.
     """
     parts = []
-    for columns, models in _fitted(population, seed, stacks, estimator):
+    for columns, models in _fitted(population, seed, stacks, estimator, every_term):
         columns[HAS_MODEL] = models.exist
         with np.errstate(over="ignore", invalid="ignore"):  # a user's line may have any numbers
             for judge in judges:
@@ -124,13 +146,17 @@ def fit_samples(
 
 
 def _fitted(
-    population: Population, seed: int, stacks: Stacks, estimator: Estimator
+    population: Population, seed: int, stacks: Stacks, estimator: Estimator, every_term: bool
 ) -> Iterator[tuple[Columns, Models]]:
     """Yield the fits to be judged together: a classifier alone, and lines in blocks."""
+    hypotheses = _hypotheses(population, every_term) if estimator.is_profiled else None
 
     def fit(first: int, samples: Points) -> tuple[Columns, Estimates]:
         rng = population.stream(seed, "estimator", first)
-        found, tested = fit_stack(estimator, population, samples, rng), population.tested
+        found, tested = (
+            fit_stack(estimator, population, samples, rng, hypotheses),
+            population.tested,
+        )
         columns = {
             "replicate": first + np.arange(len(found.status)),
             "status": found.status,
@@ -142,8 +168,12 @@ def _fitted(
             COEFFICIENTS: found.coefficients,
             STANDARD_ERRORS: found.errors,
         }
+        if found.ratios is not None:
+            columns[AT_ZERO], columns[AT_TARGET] = found.ratios[..., tested].T
+            columns |= {RATIOS: found.ratios} if every_term else {}
         if isinstance(population, SizedRowPopulation) and not population.source.has_tested:
-            columns["theta_hat"] = columns["se_theta"] = np.full(len(found.status), np.nan)
+            for name in columns.keys() & {"theta_hat", "se_theta", AT_ZERO, AT_TARGET}:
+                columns[name] = np.full(len(found.status), np.nan)
         return columns, found
 
     def block(fitted: tuple[Columns, Estimates]) -> int | None:
@@ -156,6 +186,15 @@ def _fitted(
         else:
             parts = [columns for columns, _ in group]
             yield (columns := _joined(parts)), Lines(columns[LINES])
+
+
+def _hypotheses(population: Population, every_term: bool) -> Floats:
+    """The values (2, k) at which the slopes are tested: 0 and the target, or NaN for no test."""
+    targets = np.array(population.coefficients[1:], float)
+    if isinstance(population, OnePredictor):
+        targets[0] = target_theta(population.model, CROSS_ENTROPY)
+    is_tested = every_term | (np.arange(len(targets)) == population.tested)
+    return np.where(is_tested, [np.zeros_like(targets), targets], np.nan)
 
 
 def _joined(parts: Sequence[Columns]) -> Columns:

@@ -24,7 +24,7 @@ from noiselevel.metrics.intervals import (
     wilson_interval,
 )
 from noiselevel.numerics.arrays import Floats, Mask
-from noiselevel.simulation.replicates import Columns
+from noiselevel.simulation.replicates import Columns, z_statistic
 from noiselevel.sizing import formulas
 from noiselevel.sizing.formulas import USUAL_SHRINKAGE, RileyCriteria, riley_criteria
 from noiselevel.sizing.population import AssumedPopulation
@@ -40,6 +40,7 @@ _MOST_FALSE_SEPARATION, _FALSE_SEPARATION_A_FAILURE = 0.08, 0.4
 class Aim(ABC):
     target: float  # NaN for what is only described
     term: str = field(default="X", kw_only=True)  # the name of the tested one
+    test: str = field(default="Wald", kw_only=True)
 
     name: ClassVar[str]  # of its argument
     label: ClassVar[str]  # of what it measures
@@ -83,11 +84,11 @@ class Power(Aim):
     formula_label = "large-sample formula for power"
 
     def __str__(self) -> str:
-        test = f"a two-sided Wald test of {self.term} at level {self.alpha:g}"
+        test = f"a two-sided {self.test} test of {self.term} at level {self.alpha:g}"
         return f"{100 * self.target:g}% power in {test}"
 
     def conditions(self, fits: Columns) -> list[Mask]:
-        return [np.abs(fits["theta_hat"]) > self.critical * fits["se_theta"]]
+        return [z_statistic(fits) > self.critical]
 
     def formula(self, population: AssumedPopulation) -> float:
         distance = self.critical + NormalDist().inv_cdf(self.target)

@@ -52,7 +52,7 @@ def performance(
         met = _is_met(aim, fits) if aim.is_asked else None
         yield Performance(aim.name, *aim.estimate(fits), samples, aim.target, met)
     by_likelihood = status
-    if simulation.estimator is not MAXIMUM_LIKELIHOOD:
+    if simulation.estimator != MAXIMUM_LIKELIHOOD:
         by_likelihood = simulation.fit(n, samples, "answer", (), MAXIMUM_LIKELIHOOD)["status"]
     # The rows that an estimator keeps can be separated when the whole sample is not.
     yield _chance("separation", (by_likelihood == Status.SEPARATED) | (status == Status.SEPARATED))

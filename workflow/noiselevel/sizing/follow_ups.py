@@ -115,7 +115,7 @@ def driving_separation(
         return None
     chance = float(np.mean(fits["status"] == Status.SEPARATED))
     population, estimator, kept = simulation.population, simulation.estimator, 1.0
-    by_firth: Estimator = _FIRTH
+    by_firth: Estimator = replace(_FIRTH, is_profiled=estimator.is_profiled)
     if isinstance(estimator, Undersampled):  # a case-control design, which Firth's fit must share
         by_firth = replace(estimator, estimator=_FIRTH)
         kept = min(estimator.ratio * population.prevalence / (1 - population.prevalence), 1)
@@ -125,7 +125,7 @@ def driving_separation(
     firth = rough_size(simulation.varied(estimator=by_firth), aims, n / 2)
     is_from_pilot = population.pilot_auc is not None or population.is_effect_estimated
     rare_terms = {term: alone[term] for term in rare}
-    return Separation(chance, rare_terms, firth, is_from_pilot, by_firth is not _FIRTH)
+    return Separation(chance, rare_terms, firth, is_from_pilot, by_firth != _FIRTH)
 
 
 def _failing_by_separation(aim: Aim, fits: Columns) -> float:

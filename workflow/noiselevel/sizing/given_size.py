@@ -32,7 +32,7 @@ from noiselevel.populations.one_predictor.population import OnePredictor
 from noiselevel.populations.one_predictor.product_rule import X_ORDER
 from noiselevel.populations.population import Predictions
 from noiselevel.populations.weighted_rows.population import SizedRowPopulation
-from noiselevel.simulation.replicates import Columns
+from noiselevel.simulation.replicates import Columns, z_statistic
 from noiselevel.sizing.aims import Power
 from noiselevel.sizing.description import median_and_middle
 from noiselevel.sizing.population import AssumedPopulation
@@ -102,7 +102,7 @@ class _Ladder:
         self._simulation, self._aim, self._n = simulation, aim, n
         self.sign = -1 if simulation.population.theta < 0 else 1
         self.rungs: dict[float, PowerAt] = {}
-        # The mean of Wald's statistic up to the critical value, which moves even where power is 0.
+        # The mean of the statistic up to the critical value, which moves even where power is 0.
         self._progress: dict[float, float] = {}
         null = simulation.without_effect.population.information()
         by_formula = (aim.critical + NormalDist().inv_cdf(aim.target)) / math.sqrt(n * null.slope)
@@ -118,8 +118,7 @@ class _Ladder:
             if not simulation.can_draw(self._n):
                 return None
             fits = simulation.fit(self._n, self._samples, "detectable")
-            with np.errstate(divide="ignore", invalid="ignore"):
-                statistic = np.nan_to_num(np.abs(fits["theta_hat"]) / fits["se_theta"])
+            statistic = np.nan_to_num(z_statistic(fits))
             self._progress[place] = float(np.minimum(statistic, self._aim.critical).mean())
             failed = float(np.mean(np.isnan(fits["theta_hat"])))
             self.rungs[place] = PowerAt(theta, *self._aim.estimate(fits), failed, self._samples)

@@ -22,7 +22,14 @@ from noiselevel.populations.population import REAL, Population, Sampler, most_re
 from noiselevel.report.progress_line import ProgressLine
 from noiselevel.report.wording import counted
 from noiselevel.simulation.real_rows import why_real_rows
-from noiselevel.simulation.replicates import Columns, Judge, Stacks, fit_samples, one_by_one
+from noiselevel.simulation.replicates import (
+    Columns,
+    Judge,
+    Stacks,
+    fit_samples,
+    one_by_one,
+    z_statistic,
+)
 from noiselevel.sizing.population import AssumedPopulation, Sampling
 from noiselevel.sizing.words import count
 
@@ -169,13 +176,12 @@ class Simulation:
         return fits | {"scores": np.concatenate(scores)}
 
     def null_statistics(self, n: int, count: int, purpose: str) -> Floats:
-        """Wald's statistic |θ̂|/se, in samples in which the tested term has no effect."""
+        """The test's statistic |z|, in samples in which the tested term has no effect."""
         null = self.without_effect
         samples = null._samples(n, count, purpose, self.estimator)
         fits = fit_samples(null._at(n), *samples, self.estimator)
         self.work += count * null.cost(n)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return np.abs(fits["theta_hat"]) / fits["se_theta"]
+        return z_statistic(fits)
 
     @cached_property
     def without_effect(self) -> "Simulation":

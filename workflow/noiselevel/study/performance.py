@@ -13,13 +13,12 @@ from noiselevel.metrics.evaluation import ideal_value
 from noiselevel.metrics.intervals import Estimate, median_interval, median_with_worst
 from noiselevel.numerics.arrays import LN10, Z95, Floats, plain
 from noiselevel.numerics.losses import LOSSES, Loss
-from noiselevel.populations.links import LOGIT
-from noiselevel.populations.one_predictor.best_line import best_line, log_se_theta
+from noiselevel.populations.one_predictor.best_line import log_se_theta, target_theta
 from noiselevel.populations.one_predictor.model import Model
 from noiselevel.populations.one_predictor.population import OnePredictor
 from noiselevel.populations.population import Population
 from noiselevel.populations.weighted_rows.population import SizedRowPopulation
-from noiselevel.simulation.replicates import Columns
+from noiselevel.simulation.replicates import Columns, z_statistic
 from noiselevel.study.population_values import asymptotic_se
 from noiselevel.study.row_errors import RowErrors
 from noiselevel.study.scenario import Row
@@ -83,7 +82,7 @@ def performance(model: Model, loss: Loss | None, fits: Columns) -> Row:
     `loss` is the one whose large-sample limit and variance the estimator has, if there is one.
     """
     log_se = log_se_theta(model, loss) if loss else math.nan
-    return _row(OnePredictor(model), _target(model, loss), plain(log_se / LN10), fits)
+    return _row(OnePredictor(model), target_theta(model, loss), plain(log_se / LN10), fits)
 
 
 def population_performance(
@@ -124,7 +123,7 @@ def _row(
         "empirical_se": (_deviation, estimates),
         "model_se": (_root_mean_square, se[has_se]),
         "rmse": (_root_mean_square, error),
-        "coverage": (_share, np.heaviside(Z95 * se - np.abs(error), 1)[has_se]),
+        "coverage": (_share, np.heaviside(Z95 - z_statistic(fits, target)[is_estimate], 1)[has_se]),
         "median_bias": (_median, error),
         "median_absolute_error": (_median, np.abs(error)),
         "median_model_se": (_median, se[has_se]),
@@ -150,14 +149,3 @@ def _row(
         "estimate_share": float(is_estimate.mean()),
         "model_share": float(np.mean(~np.isnan(fits["excess_squared_error"]))),
     }
-
-
-def _target(model: Model, loss: Loss | None) -> float:
-    """The value that errors are measured from: θ under the logit link, else the estimator's limit.
-
-    It is NaN if that large-sample limit is not known.
-    """
-    if model.link is LOGIT:
-        return float(model.theta)
-    line = best_line(model, loss) if loss else None
-    return line.slope / model.sigma if line else math.nan

@@ -9,6 +9,7 @@ from noiselevel.populations.weighted_rows.population import RowPopulation
 from noiselevel.simulation.replicates import (
     COEFFICIENTS,
     LINES,
+    RATIOS,
     STANDARD_ERRORS,
     Columns,
     are_classifiers,
@@ -20,8 +21,9 @@ from noiselevel.study.scenario import Row
 class TermTable:
     """Gathers each term's bias, RMSE, coverage and power over one estimator's fits at one n.
 
-    Coverage and power are those of Wald's 95% interval. Power is over all of the samples, since a
-    term with no estimate is not found. The others are over those in which the term has one.
+    Coverage and power are those of Wald's 95% interval, or of the profile likelihood's. Power is
+    over all of the samples, since a term with no estimate is not found. The others are over those
+    in which the term has one.
     """
 
     def __init__(self, population: RowPopulation) -> None:
@@ -38,9 +40,12 @@ class TermTable:
         errors = slopes - self._targets
         self._errors.add(errors)
         self._squares.add(errors**2)
-        self._covered.add(np.heaviside(margins - np.abs(errors), 1))
+        from_zero, from_target = np.abs(slopes), np.abs(errors)
+        if RATIOS in fits:
+            (from_zero, from_target), margins = fits[RATIOS].swapaxes(0, 1), np.square(Z95)
+        self._covered.add(np.heaviside(margins - from_target, 1))
         linear = ~are_classifiers(fits)
-        self._rejected.add((np.abs(slopes) > margins)[linear].astype(float))
+        self._rejected.add((from_zero > margins)[linear].astype(float))
         self._kept.add((np.abs(fits[LINES][linear, 1:]) > 0).astype(float))
 
     def rows(self) -> Iterator[Row]:

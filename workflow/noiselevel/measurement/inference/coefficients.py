@@ -116,7 +116,7 @@ def sandwich(design: Design, fitted: Fitted, rows: Mask | bool = True) -> Floats
 
 
 def _is_firth(fitted: Fitted) -> bool:
-    return fitted.method is ESTIMATORS["firth"]
+    return fitted.method == ESTIMATORS["firth"]
 
 
 def covariance_of(design: Design, fitted: Fitted) -> Floats:

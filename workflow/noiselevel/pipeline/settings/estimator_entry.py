@@ -49,6 +49,9 @@ class EstimatorEntry(Strict):
     parameters as further keys."""
     recalibrate: bool | None = None
     """If true, the intercept is refitted on the sample as it was drawn."""
+    intervals: str | None = None
+    """With `profile`, the coverage and power of `cross_entropy` or `firth` are those of the
+    (penalised) likelihood-ratio test. By default they are Wald's."""
 
     def for_job(self, folder: Path) -> dict[str, Any]:
         entry = {key: value for key, value in self if value is not None}

@@ -18,7 +18,7 @@ from noiselevel.pipeline.steps.archives import fits_entry
 from noiselevel.pipeline.steps.populations import sized_populations
 from noiselevel.populations.one_predictor.population import OnePredictor
 from noiselevel.populations.weighted_rows.population import RowPopulation, SizedRowPopulation
-from noiselevel.simulation.replicates import Columns, by_term
+from noiselevel.simulation.replicates import AT_TARGET, AT_ZERO, Columns, by_term
 from noiselevel.study.decision_table import DecisionTable, decision_tables, table_thresholds
 from noiselevel.study.percentiles import percentiles
 from noiselevel.study.performance import performance, population_performance
@@ -139,6 +139,8 @@ def _as_seen(population: RowPopulation, batch: Path, entry: str) -> RowPopulatio
 
 
 def _as_arrow(key: Row, fits: Columns) -> pa.Table:
+    # Every estimator's rows must have the same columns.
+    fits = {c: own for c, own in fits.items() if c not in (AT_ZERO, AT_TARGET)}
     # `from_pandas` writes NaN as null.
     part = {c: pa.array(own, from_pandas=True) for c, own in fits.items() if own.ndim == 1}
     size = len(part["status"])

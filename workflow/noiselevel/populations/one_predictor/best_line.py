@@ -167,3 +167,14 @@ def log_se_theta(model: Model, loss: Loss) -> float:
     """ln of the large-sample standard error of θ under a loss; NaN without a best line."""
     log_variance = float(log_slope_variance(model, loss).sum())
     return (log_variance - math.log(model.n)) / 2 - math.log(model.sigma)
+
+
+def target_theta(model: Model, loss: Loss | None) -> float:
+    """The value that errors are measured from: θ under the logit link, else the estimator's limit.
+
+    It is NaN if that large-sample limit is not known.
+    """
+    if model.link is LOGIT:
+        return float(model.theta)
+    line = best_line(model, loss) if loss else None
+    return line.slope / model.sigma if line else math.nan
