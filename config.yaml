@@ -91,7 +91,8 @@ batch_size: 1000
 
 # The figures' width in inches (3.4 fits one column of a journal), their font size in points, and
 # their formats, from pdf, png, svg and eps. `style` may name a matplotlib style file. A change
-# here only redraws the figures.
+# here only redraws the figures. With `populations`, the keys x, rows and columns may each name a
+# factor, such as n, prevalence or estimator.
 figures: {width: 7, font_size: 9, formats: [pdf, png], style: null}
 
 # Your own tables to measure, with the options of `noiselevel measure`. For example:

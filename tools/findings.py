@@ -195,7 +195,7 @@ EXAMPLES: dict[str, tuple[dict[str, int], Callable[[Tables], str | dict[str, str
     "wrong_link": ({"links": 1}, wrong_link),
     "growing_events": ({"error": 1}, growing_events),
     "rebalancing": (
-        {"calibration": 1, "auc": 1, "decision_curves": 1, "thresholds": 2},
+        {"calibration": 1, "auc": 1, "decision_curves": 1, "thresholds": 1},
         rebalancing,
     ),
 }

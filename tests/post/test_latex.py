@@ -35,6 +35,14 @@ def test_a_long_table_goes_on_in_further_floats_and_loses_no_row():
     assert latex.count(r"\label") == 1
 
 
+def test_a_continued_group_repeats_its_heading_and_its_stub():
+    rows = [[str(i // 10), f"row{i}"] for i in range(50)]
+    latex = table("long", "Caption", "ll", [["a", "b"]], [["Heading", *rows]], stubs=1)
+    assert latex.count("Heading") == 2
+    stubbed = re.findall(r"\d & row(\d+)", latex)
+    assert stubbed == ["0", "10", "20", "30", "36", "40"]
+
+
 def test_each_page_of_a_figure_is_a_float():
     latex = figures({"a_b": "figures/a_b.pdf"}, {"a_b": "First.\n\nSecond θ.\n"})
     assert re.findall(r"\\noiselevelfigure\{(\d)\}\{(.*)\}", latex) == [

@@ -59,6 +59,7 @@ for analysis, figures in STUDY.figures_by_analysis.items():
                 scalings=STUDY.scalings,
                 style=STUDY.style,
                 formats=STUDY.formats,
+                places=SETTINGS.figures.places,
             ),
         message:
             f"Drawing the figures of {analysis}"
@@ -88,6 +89,7 @@ rule typeset:
             "typeset",
             scalings=STUDY.scalings,
             pdfs={name: STUDY.figure_path(f"{name}.pdf") for name in STUDY.figures},
+            settings=STUDY.described,
         ),
     message:
         "Writing the LaTeX"

@@ -8,12 +8,28 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from noiselevel.report.plots.style import Style
+from noiselevel.study.design import design
 from noiselevel.study.figures.pages import figure_pages
-from noiselevel.study.outputs import POPULATION_FIGURES, PROVENANCE, study_figures, study_tables
+from noiselevel.study.outputs import (
+    PLACES,
+    POPULATION_FIGURES,
+    PROVENANCE,
+    check_places,
+    study_figures,
+    study_tables,
+)
 from noiselevel.study.tables import read_tables
 
 
-def plot(name: str, results: str | PathLike[str] = "results", page: int = 1) -> Figure:
+def plot(
+    name: str,
+    results: str | PathLike[str] = "results",
+    page: int = 1,
+    *,
+    x: str | None = None,
+    rows: str | None = None,
+    columns: str | None = None,
+) -> Figure:
     """Draw one of a finished study's figures, with the settings of the run that made it.
 
     Parameters
@@ -24,6 +40,10 @@ def plot(name: str, results: str | PathLike[str] = "results", page: int = 1) -> 
         The study's results folder.
     page : int, default 1
         Which page to draw, counted from 1 as in the figure's PDF.
+    x, rows, columns : str, optional
+        In a study of populations, the factors on the axis and across the panels: ``"estimator"``,
+        or a column that comes before it in performance.csv. If any is given, they replace those
+        under ``figures`` in the settings.
 
     Returns
     -------
@@ -57,11 +77,19 @@ def plot(name: str, results: str | PathLike[str] = "results", page: int = 1) -> 
         figures = study_figures(made, scenarios, settings["null_predictors"])
     if name not in figures:
         raise ValueError(f"name is {name!r}; this run's figures are {', '.join(figures)}")
-    needed = figures[name].tables
-    tables |= read_tables(folder / f"tables/{table}.csv" for table in needed if table not in tables)
+    needed = [folder / f"tables/{table}.csv" for table in figures[name].tables[1:]]
+    if missing := [path for path in needed if not path.is_file()]:
+        raise FileNotFoundError(
+            f"{name} is drawn from {missing[0]}; run the study again to make it"
+        )
+    tables |= read_tables(needed)
+    given = dict(zip(PLACES, (x, rows, columns), strict=True))
+    given = given if any(given.values()) else settings["figures"]
+    places = {place: factor for place in PLACES if (factor := given.get(place))}
+    check_places(places, list(design(tables).columns) if "populations" in settings else [])
 
     style = Style(settings["figures"]["width"], settings["figures"]["font_size"], record["style"])
-    pages = figure_pages(figures[name], tables, settings.get("scalings", []), style)
+    pages = figure_pages(figures[name], tables, settings.get("scalings", []), style, **places)
     if not isinstance(page, Integral) or not 1 <= page <= len(pages):
         raise ValueError(f"page is {page!r}; {name} has pages 1 to {len(pages)}")
     with style.applied():

@@ -1,4 +1,4 @@
-"""Write plain text, tables and figures as LaTeX. The output is ASCII, so any engine reads it."""
+"""Write plain text, tables and figures as LaTeX. Only a user's names may be beyond ASCII."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -36,6 +36,7 @@ _TOKEN = re.compile(
 )
 _ROWS_A_TABLE = 36  # what fits on a page under a caption
 _FLOATS_HELD = 12  # before a page break; older LaTeX can hold back only 18
+_NARROWED = r"\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi"
 _PREAMBLE = r"""% The path from your document to the results. Define it earlier to change it.
 \providecommand{\noiselevelresults}{results}
 % A figure at its own size, so that its type keeps its size, unless the page is too small.
@@ -80,19 +81,26 @@ def table(
     columns: str,
     header: Sequence[Sequence[str]],
     groups: Sequence[Sequence[TableRow]],
+    stubs: int = 0,
 ) -> str:
-    """A booktabs table with a rule between groups of rows. A long one goes on in further floats."""
+    """A booktabs table with a rule between groups of rows. A long one goes on in further floats.
+
+    A group's heading is repeated there. The first `stubs` cells are left blank while they repeat.
+    """
     pages: list[list[Sequence[TableRow]]] = [[]]
     for group in groups:
-        for start in range(0, len(group), _ROWS_A_TABLE):
-            part = group[start : start + _ROWS_A_TABLE]
-            if sum(map(len, pages[-1])) + len(part) > _ROWS_A_TABLE:
+        heading = [row for row in group[:1] if isinstance(row, str)]
+        for start in range(len(heading), len(group), _ROWS_A_TABLE):
+            part = [*heading, *group[start : start + _ROWS_A_TABLE]]
+            if pages[-1] and sum(map(len, pages[-1])) + len(part) > _ROWS_A_TABLE:
                 pages.append([])
             pages[-1].append(part)
 
-    def line(row: TableRow) -> str:
+    def line(row: TableRow, above: TableRow) -> str:
         if isinstance(row, str):
             return rf"    \multicolumn{{{len(header[0])}}}{{l}}{{\itshape {text(row)}}} \\"
+        if row[:stubs] == above[:stubs]:
+            row = [*[""] * stubs, *row[stubs:]]
         return f"    {' & '.join(map(text, row))} \\\\"
 
     floats = []
@@ -100,11 +108,13 @@ def table(
         title = rf"{text(caption)}}}\label{{tab:{label}"
         if number:
             title = rf"Table~\ref{{tab:{label}}}, continued."
-        body = "\n    \\midrule\n".join("\n".join(map(line, rows)) for rows in (header, *page))
+        parts = ("\n".join(map(line, rows, ["", *rows])) for rows in (header, *page))
+        body = "\n    \\midrule\n".join(parts)
         floats.append(
             "\\begin{table}\n  \\centering\\footnotesize\\setlength{\\tabcolsep}{4pt}\n"
-            f"  \\caption{{{title}}}\n  \\medskip\n  \\begin{{tabular}}{{{columns}}}\n"
-            f"    \\toprule\n{body}\n    \\bottomrule\n  \\end{{tabular}}\n\\end{{table}}\n"
+            f"  \\caption{{{title}}}\n  \\medskip\n  \\sbox0{{\\begin{{tabular}}{{{columns}}}\n"
+            f"    \\toprule\n{body}\n    \\bottomrule\n  \\end{{tabular}}}}\n"
+            f"  {_NARROWED}\n  \\usebox0\n\\end{{table}}\n"
         )
     return "\\clearpage\n".join(floats)  # LaTeX can hold back only so many floats
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from noiselevel.estimators.registry import ESTIMATORS, estimator_label
 from noiselevel.report.plots.style import Look, colour, distinct_looks
 
+MOST_LOOKS = 8  # that can be told apart in one panel
 _SPARE_COLOURS = ("#332288", "#8C510A")  # for when the style's have all been used
 
 

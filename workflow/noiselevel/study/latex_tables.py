@@ -1,7 +1,7 @@
 """The LaTeX table of the estimators' performance, with rows grouped by scenario or population."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import pandas as pd
@@ -9,16 +9,34 @@ import pandas as pd
 from noiselevel.estimators.registry import estimator_label
 from noiselevel.report.latex import TableRow, table
 from noiselevel.report.tables import select
-from noiselevel.report.wording import counted, measured, percent, size
-from noiselevel.study.outputs import POPULATION_KEY
-from noiselevel.study.population_names import population_name, sample_size
+from noiselevel.report.wording import counted, measured, number, percent, significant, size
+from noiselevel.study.design import (
+    aligned,
+    cell_name,
+    design,
+    factors,
+    level,
+    samples,
+    variant_columns,
+)
 from noiselevel.study.scenario import KEY
 from noiselevel.study.tables import ESTIMATES, MODELS, Tables, describe, resting
 
 _CASE = [column for column in KEY if column != "scaling"]
 _NONE = "none"
-_DECIMALS = {"median_calibration_intercept": 3, "median_calibration_slope": 3, "auc": 4}
-_MOST_DECIMALS = 7  # a risk error that needs more is written with a power of ten
+# The two lines of each column's header.
+_SIZES = {"n": ("", "n"), "events": ("", "Events"), "events_per_term": ("Events", "a term")}
+_INTERCEPT, _SLOPE = ("Calibration", "intercept"), ("Calibration", "slope")
+_TYPICAL = {
+    _INTERCEPT: "median_calibration_intercept",
+    _SLOPE: "median_calibration_slope",
+    ("", "AUC"): "auc",
+    ("", "Risk error"): "risk_error",
+}
+_SPREAD = {_SLOPE: "calibration_slope", ("", "AUC"): "auc", ("", "Brier score"): "brier"}
+_QUARTILES = ["p50", "p25", "p75"]
+_DECIMALS = {_TYPICAL[_INTERCEPT]: 3, _TYPICAL[_SLOPE]: 3, "calibration_slope": 2, "auc": 4}
+_MOST_DECIMALS = 7  # a number that needs more is written with a power of ten
 
 
 def performance(tables: Tables) -> str:
@@ -54,44 +72,81 @@ def performance(tables: Tables) -> str:
 
 
 def population_performance(tables: Tables) -> str:
-    """Calibration, AUC and risk error at every n, for a study of the user's populations."""
-
-    def row(fits: Any, decimals: dict[str, int]) -> list[str]:
-        cells = (_cell(fits, name, places) for name, places in decimals.items())
-        return [estimator_label(fits["estimator"]), percent(fits[MODELS]), *cells]
-
-    rows = tables["performance"]
-    groups: list[list[TableRow]] = []
-    for _, variant in rows.groupby(POPULATION_KEY, sort=False):
-        for _, own in variant.groupby("n"):
-            records = own.to_dict("records")
-            heading = f"{population_name(records[0])}, {sample_size(records[0]['n'])}"
-            least = min(own["risk_error"].dropna(), default=1)  # it gets three digits
-            decimals = _DECIMALS | {"risk_error": 2 - math.floor(math.log10(least or 1))}
-            groups.append([heading, *(row(fits, decimals) for fits in records)])
-    caption = (
-        f"The fitted models in the population, from {counted(rows['replicates'].iloc[0], 'sample')}"
-        " of each size n. The calibration intercept and slope are medians, and the AUC and the "
-        "risk error (the mean absolute difference from the true risks) are means. All are over the "
-        "samples that gave a model, separated ones included, and one that gave none ranks as the "
-        "worst in a median. ± gives a Monte Carlo standard error."
+    """Two tables for a study of the user's populations: the typical model, and the spread."""
+    fits, spread = tables["performance"], aligned(tables, "percentiles")
+    typical = {("", "Models"): fits[MODELS].map(percent)} if (fits[MODELS] < 1).any() else {}
+    for header, name in _TYPICAL.items():
+        typical[header] = _entries(tables, fits[[name, f"{name}_mcse"]], name, "{} ± {}")
+    quartiles = {
+        header: _entries(tables, select(spread, measure=name)[_QUARTILES], name, "{} ({}, {})")
+        for header, name in _SPREAD.items()
+    }
+    return _by_design(
+        tables,
+        "performance",
+        typical,
+        f"The fitted models in the population, from {samples(tables)} of each size. The "
+        "calibration intercept and slope are medians, and the AUC and the risk error (the mean "
+        "absolute difference from the true risks) are means. All are over the samples that gave a "
+        "model, separated ones included, and one that gave none ranks as the worst in a median. "
+        "± gives a Monte Carlo standard error.",
+    ) + _by_design(
+        tables,
+        "spread",
+        quartiles,
+        f"The median and the quartiles of the fitted models' measures, over {samples(tables)} of "
+        "each size. A sample that gave no model ranks as the worst.",
     )
-    if rows[[*_DECIMALS, "risk_error"]].isna().any(axis=None):
+
+
+def _entries(tables: Tables, numbers: pd.DataFrame, name: str, form: str) -> "pd.Series[str]":
+    """A measure's entries. If it has no set decimals, a variant's least value gets three digits."""
+    cells, first = design(tables), numbers.iloc[:, 0]
+    variants = [cells[column] for column in variant_columns(cells)]
+    least = first.where(first > 0).groupby(variants, dropna=False).transform("min").fillna(1)
+
+    def written(value: float, places: int) -> str:
+        if math.isfinite(value) and places <= _MOST_DECIMALS and abs(value) < 10**_MOST_DECIMALS:
+            return f"{value:z.{places}f}"
+        return number(value) if math.isfinite(value) else significant(value)
+
+    def entry(values: Any, least: float) -> str:
+        places = _DECIMALS.get(name, 2 - math.floor(math.log10(least)))
+        return (
+            _NONE if math.isnan(values[0]) else form.format(*(written(v, places) for v in values))
+        )
+
+    return pd.Series(list(map(entry, numbers.to_numpy(), least)), numbers.index)
+
+
+def _by_design(
+    tables: Tables, label: str, columns: Mapping[tuple[str, str], "pd.Series[str]"], caption: str
+) -> str:
+    """A table with a heading for each variant, and below it a row for each size and estimator.
+
+    What all of the variants share is in the caption.
+    """
+    cells = design(tables)
+    variant, size = variant_columns(cells), factors(cells)[-1]
+    varying = [column for column in variant if cells[column].nunique(dropna=False) > 1]
+    sizes = list(dict.fromkeys([size, "n"]))
+    entries = pd.concat([cells["estimator"].map(estimator_label), *columns.values()], axis=1)
+    groups: list[list[TableRow]] = []
+    for _, own in cells.groupby(variant, sort=False, dropna=False):
+        groups.append([cell_name(own.iloc[0].to_dict(), varying)] if varying else [])
+        for _, cell in own.groupby(size):
+            leading = [level(column, cell[column].iloc[0]) for column in sizes]
+            for row in entries.loc[cell.index].to_numpy():
+                groups[-1].append([*leading, *row])
+    shared = cell_name(cells.iloc[0].to_dict(), [c for c in variant if c not in varying])
+    caption += f" Throughout: {shared}." if shared else ""
+    if entries.iloc[:, 1:].map(lambda entry: _NONE in entry).any(axis=None):
         caption += f" An entry is {_NONE} where too few samples gave a model."
-    header = [
-        ["", "", "Calibration", "Calibration", "", ""],
-        ["Estimator", "Models", "intercept", "slope", "AUC", "Risk error"],
-    ]
-    return table("performance", caption, "lrrrrr", header, groups)
-
-
-def _cell(fits: Any, name: str, decimals: int) -> str:
-    value, error = fits[name], fits[f"{name}_mcse"]
-    if math.isnan(value):
-        return _NONE
-    if decimals > _MOST_DECIMALS or max(abs(value), error) >= 10**_MOST_DECIMALS:
-        return measured(fits, name)
-    return f"{value:z.{decimals}f} ± {error:.{decimals}f}"
+    header = list(
+        zip(*(_SIZES[column] for column in sizes), ("", "Estimator"), *columns, strict=True)
+    )
+    alignment = "r" * len(sizes) + "l" + "r" * len(columns)
+    return table(label, caption, alignment, header, groups, stubs=len(sizes))
 
 
 def _gaps(rows: pd.DataFrame) -> str:

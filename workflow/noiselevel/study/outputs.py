@@ -17,15 +17,16 @@ ANALYSES = {
 # A study of `populations` runs none of those analyses, and makes these instead.
 POPULATION_TABLES = (
     *("population", "performance", "percentiles"),
-    *("terms", "thresholds", "decision_curves"),
+    *("terms", "thresholds", "decision_curves", "calibration_curves"),
 )
 PERCENTILES = {f"p{percent}": percent / 100 for percent in (5, 25, 50, 75, 95)}  # by column
 POPULATION_KEY = ["population", "prevalence", "auc_at_truth"]  # their leading columns
-POPULATION_PAPER_FILES = ("performance.tex", "figures.tex")
+POPULATION_PAPER_FILES = ("methods.tex", "performance.tex", "figures.tex")
 
 PAPER_FILES = ("headline.tex", "verdicts.tex", "performance.tex", "figures.tex")
 PROVENANCE = "provenance.json"
 FORMATS = ("png", "svg", "pdf", "eps")  # those that a browser shows come first
+PLACES = ("x", "rows", "columns")  # of a figure of populations, for a factor each
 
 
 class Plot(NamedTuple):
@@ -73,12 +74,28 @@ STUDY_FIGURES = {
 
 # The figures of a study of `populations`, by file name.
 POPULATION_FIGURES = {
-    name: _plot(f"study.figures.populations.against_n.{name}", "performance")
-    for name in ("calibration", "auc", "risk_error", "statuses")
-} | {
-    name: _plot(f"study.figures.populations.decisions.{name}", "performance", "decision_curves")
-    for name in ("decision_curves", "thresholds")
+    name: _plot(f"study.figures.populations.{module}.{name}", "performance", *tables)
+    for module, tables, names in (
+        ("performance", ["percentiles"], ("calibration", "auc", "risk_error")),
+        ("performance", [], ("noise_level", "coefficient", "statuses")),
+        ("curves", ["calibration_curves"], ("calibration_curves",)),
+        ("curves", ["decision_curves"], ("decision_curves", "thresholds")),
+    )
+    for name in names
 }
+
+
+def check_places(places: Mapping[str, str], factors: Sequence[str]) -> None:
+    """Refuse a choice of `PLACES` that a study with these factors cannot draw."""
+    for place, name in places.items():
+        if not factors:
+            raise ValueError(f"the figures' {place} applies only to a study of `populations`")
+        if name not in factors:
+            raise ValueError(f"the figures' {place} is {name!r}; choose from {', '.join(factors)}")
+        if list(places.values()).count(name) > 1:
+            raise ValueError(
+                f"the figures have {name} in two places, and a factor can have only one"
+            )
 
 
 def study_tables(analyses: Collection[str]) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from noiselevel.metrics.calibration_curves import CURVE, curve_risks
 from noiselevel.metrics.definitions import METRICS
 from noiselevel.metrics.evaluation import ideal_value
 from noiselevel.metrics.intervals import quantiles, with_worst
@@ -28,6 +29,27 @@ def percentiles(population: Population, fits: Columns) -> Iterator[Row]:
         lacking = ranked[np.isnan(values)][:1]
         found = _percentiles(ranked)
         yield {"measure": name} | {p: math.nan if v in lacking else v for p, v in found.items()}
+
+
+class CurveTable:
+    """Gathers the percentiles of one estimator's calibration curves in one cell.
+
+    At each predicted risk, they are over the models that predict it.
+    """
+
+    def __init__(self, prevalence: float) -> None:
+        self._risks = curve_risks(prevalence)
+        self._curves: list[Floats] = []
+
+    def add(self, fits: Columns) -> None:
+        self._curves.append(fits[CURVE].copy())
+
+    def rows(self) -> Iterator[Row]:
+        for place, risk in enumerate(self._risks):
+            values = np.concatenate([curves[:, place] for curves in self._curves])
+            known = values[~np.isnan(values)]
+            share = len(known) / len(values)
+            yield {"predicted": float(risk), "share_predicting": share} | _percentiles(known)
 
 
 def _percentiles(values: Floats) -> dict[str, float]:

@@ -21,7 +21,7 @@ from noiselevel.pipeline.settings.estimator_entry import EstimatorEntry
 from noiselevel.population_entries.entry import table_keys
 from noiselevel.populations.distribution_text import split_family
 from noiselevel.populations.distributions import DISTRIBUTIONS
-from noiselevel.study.outputs import FORMATS
+from noiselevel.study.outputs import FORMATS, PLACES
 from noiselevel.study.scenario import Predictor, Scaling
 
 _LEAST_WIDTH = 20  # of a figure, in font sizes: two panels with their axes need that much
@@ -116,6 +116,18 @@ class Figures(Strict):
     """The file formats to write."""
     style: Annotated[str, Field(min_length=1)] | None = None
     """A matplotlib style file, relative to the study's folder."""
+    x: str | None = None
+    """With `populations`, the factor on the axis: `estimator`, or a column that comes before it in
+    performance.csv. By default it is the size, or with fewer than three sizes the factor with the
+    most levels."""
+    rows: str | None = None
+    """Likewise, the factor that has a row of panels for each level."""
+    columns: str | None = None
+    """Likewise, the factor that has a column of panels for each level."""
+
+    @property
+    def places(self) -> dict[str, str]:
+        return self.model_dump(include=set(PLACES), exclude_none=True)
 
     @model_validator(mode="after")
     def _check_room(self) -> Self:

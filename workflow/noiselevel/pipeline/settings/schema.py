@@ -46,7 +46,7 @@ from noiselevel.population_entries.entry import PopulationEntry
 from noiselevel.populations.distributions import DISTRIBUTIONS
 from noiselevel.populations.links import LINKS
 from noiselevel.populations.one_predictor.model import INTERCEPT_RULES, allows_lognormal
-from noiselevel.study.outputs import ANALYSES
+from noiselevel.study.outputs import ANALYSES, POPULATION_KEY, check_places
 from noiselevel.study.scenario import Scenario
 
 # Each is over ten times what examples/cluster.yaml needs.
@@ -220,9 +220,15 @@ class Settings(Strict):
         self.populations.sort(key=lambda population: population.name)
         return self
 
+    @property
+    def _factors(self) -> list[str]:
+        """The columns of a study of populations that its figures can be divided by."""
+        return [*POPULATION_KEY, "n", "estimator"] if self.populations else []
+
     @model_validator(mode="after")
     def _check_kind(self) -> Self:
         """Refuse a setting that would have no effect, so that nobody thinks it had one."""
+        check_places(self.figures.places, self._factors)
         if not self.populations:
             if self.thresholds:
                 raise ValueError(

@@ -22,13 +22,14 @@ def run(
     scalings: list[dict[str, Any]],
     style: dict[str, Any],
     formats: list[str],
+    places: dict[str, str],
 ) -> None:
     look, tables = Style(**style), read_tables(inputs)
     for name, plot in figures.items():
         # The last figure's parts refer to each other, so only the garbage collector frees them.
         gc.collect(generation=1)
         print(f"Drawing {name}", flush=True)  # so that the log says which one failed
-        pages = figure_pages(Plot(**plot), tables, scalings, look)
+        pages = figure_pages(Plot(**plot), tables, scalings, look, **places)
         files = {suffix: outputs.named(f"{name}.{suffix}") for suffix in formats}
         captions = save_pages(pages, look, files)
         outputs.named(f"{name}.txt").write_text("\n\n".join(captions) + "\n", encoding="utf-8")

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from noiselevel.estimators.estimator import Estimator
 from noiselevel.estimators.registry import build_estimator
+from noiselevel.metrics.calibration_curves import calibration_curves
 from noiselevel.metrics.evaluation import decision_values, prediction_measures
 from noiselevel.pipeline.steps import Files
 from noiselevel.pipeline.steps.archives import fits_entry, write_archive
@@ -52,7 +53,9 @@ def write_fits(
                 "measures": CheckedJudge(prediction_measures, population, start, _CHECKED_MEASURES),
                 "decisions": CheckedJudge(decisions, population, start, _CHECKED_DECISIONS),
             }
-            yield entry, _records(replicates.fit(estimator, *checked.values(), every_term=True))
+            curves = partial(calibration_curves, population, prevalence=columns["prevalence"])
+            fits = replicates.fit(estimator, *checked.values(), curves, every_term=True)
+            yield entry, _records(fits)
             if (source := population.source).origin:  # summaries do not evaluate the formula
                 yield f"{entry}/terms", np.array(source.terms)
                 yield f"{entry}/coefficients", source.coefficients

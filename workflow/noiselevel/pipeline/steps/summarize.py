@@ -20,7 +20,7 @@ from noiselevel.populations.one_predictor.population import OnePredictor
 from noiselevel.populations.weighted_rows.population import RowPopulation, SizedRowPopulation
 from noiselevel.simulation.replicates import AT_TARGET, AT_ZERO, Columns, by_term
 from noiselevel.study.decision_table import DecisionTable, decision_tables, table_thresholds
-from noiselevel.study.percentiles import percentiles
+from noiselevel.study.percentiles import CurveTable, percentiles
 from noiselevel.study.performance import performance, population_performance
 from noiselevel.study.scenario import Row
 from noiselevel.study.term_table import TermTable
@@ -54,11 +54,12 @@ def run(
         for columns, population in sized_populations(inputs, **which):
             for name, loss in limits.items():
                 key, entry = columns | {"estimator": name}, fits_entry(columns, name)
-                further: dict[str, TermTable | DecisionTable] = {}
+                further: dict[str, TermTable | CurveTable | DecisionTable] = {}
                 if isinstance(population, SizedRowPopulation):
                     source = _as_seen(population.source, batches[entry][0], entry)
                     risks = table_thresholds(columns["prevalence"], thresholds)
                     further["terms.csv"] = TermTable(source)
+                    further["calibration_curves.csv"] = CurveTable(columns["prevalence"])
                     further |= decision_tables(source.rows, risks, checks(f"{entry}/decisions"))
                 kept = []
                 for fits in _row_groups(batches[entry], entry, replicates):

@@ -87,6 +87,18 @@ class PopulationStudy(Study):
         is_made_by_code = self.scenarios[scenario]["name"] in self._made_by_code
         return is_made_by_code or super().runs_own_code(scenario, estimator)
 
+    @property
+    def described(self) -> Arguments:
+        given = self.settings
+        lists: dict[str, list[Any]] = {
+            "populations": [entry.with_file(self.folder) for entry in given.populations],
+            "estimators": given.estimators,
+        }
+        return {"seed": given.seed} | {
+            key: [entry.model_dump(mode="json", exclude_none=True) for entry in entries]
+            for key, entries in lists.items()
+        }
+
     def need_to_populate(self, wildcards: Any) -> Need:
         size, file = self._size(wildcards.scenario), self.scenarios[wildcards.scenario].get("file")
         table = table_megabytes(str(self.folder / file)) if file else 0
@@ -97,7 +109,7 @@ class PopulationStudy(Study):
         size, batch = self._size(wildcards.scenario), self.batch(wildcards)
         fit = self._fit(wildcards.scenario, wildcards.estimator, *batch["sample_sizes"])
         fits = batch["stop"] - batch["start"]
-        values, results = fit.sample_rows * (fit.terms + 1), 2e-5 * (fit.terms + 90) * fits
+        values, results = fit.sample_rows * (fit.terms + 1), 2e-5 * (fit.terms + 105) * fits
         fitting = 3e-8 * values * (1 + fit.terms / 50) * (1 + fit.cost)
         judging = 0.3 if self.estimators[wildcards.estimator].model else 7e-7 * size.judged_rows
         memory = 400 + size.saved_mb + 2e-4 * size.all_rows + 1e-4 * values + 3 * results
@@ -106,9 +118,13 @@ class PopulationStudy(Study):
     def need_to_summarize(self, wildcards: Any) -> Need:
         size, given = self._size(wildcards.scenario), self.settings
         replicates, summaries = given.replicates, len(given.sample_sizes) * len(given.estimators)
-        memory = 300 + size.saved_mb + 2e-4 * size.all_rows + 4e-4 * replicates
+        memory = 300 + size.saved_mb + 2e-4 * size.all_rows + 7e-4 * replicates
         seconds = 5 + summaries * (0.1 + 2e-5 * replicates)
         return Need(memory, 1 + 2e-5 * (size.terms + 8) * replicates * summaries, seconds)
+
+    def need_to_draw(self, figures: int) -> Need:
+        panels = self.settings.models * (1 + len(self.estimators) // 4)  # of a figure of curves
+        return Need(600, 100 * figures, figures * (5 + 0.2 * panels))
 
     def _check_scenarios(self) -> None:
         """Refuse what cannot be simulated, with the first cause found for each population."""

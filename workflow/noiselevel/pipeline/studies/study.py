@@ -161,6 +161,11 @@ class Study(ABC):
         return {"width": wanted.width, "font_size": wanted.font_size, "parameters": parameters}
 
     @property
+    def described(self) -> Arguments:
+        """The settings that the methods paragraph states, if the study has one."""
+        return {}
+
+    @property
     def formats(self) -> list[str]:
         return sorted({*_ALWAYS_DRAWN, *self.settings.figures.formats})
 

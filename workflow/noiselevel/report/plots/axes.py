@@ -17,6 +17,7 @@ from noiselevel.numerics.arrays import Floats
 
 Ticks = tuple[list[float], list[str]]  # their places and labels
 _PAD = 0.06  # the room beyond the outermost values, as a share of their range; a judgement
+LINE = 1.1  # from one line of a label to the next, in font sizes
 _REACH = 300  # the decades that a double holds
 
 
@@ -48,7 +49,7 @@ class Scale:
         ticks, labels = self.ticks(most)
         axis.set_minor_locator(NullLocator())
         axis.set_tick_params(labelleft=labelled, labelbottom=labelled)
-        axis.set_ticks(self.place(ticks), labels)
+        axis.set_ticks(self.place(ticks), labels, linespacing=LINE)
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,7 @@ def _linear_ticks(low: float, high: float, most: int) -> Ticks:
         ticks = [float(f"{tick:.10g}") + 0.0 for tick in found if low <= tick <= high]
         if len(ticks) <= most:
             break
+    ticks = ticks[:: max(math.ceil((len(ticks) - 1) / (most - 1)), 1)]  # if no round step fits
     return ticks, [f"{tick:g}".replace("-", "−") for tick in ticks]
 
 

@@ -16,7 +16,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.gridspec import GridSpec
 from matplotlib.text import Text
 
-from noiselevel.report.plots.axes import Names, Scale
+from noiselevel.report.plots.axes import LINE, Names, Scale
 from noiselevel.report.plots.files import Drawing
 from noiselevel.report.plots.marks import EDGE, Panel
 from noiselevel.report.plots.style import Y_AXIS_WIDTH, Look, Style, StyledFigure, key, legend
@@ -24,10 +24,17 @@ from noiselevel.report.plots.wrapping import text_width, wrap
 
 # Lengths in units of the font size, chosen for the look of pages 3.4 and 7 inches wide.
 _BORDER, _COLUMN_GAP, _ROW_GAP = 0.4, 0.9, 0.6
-_LEAST_HEIGHT = 6.5  # of a panel
+_LEAST_HEIGHT, _SQUEEZED = 6.5, 5  # of a panel, and of one on a page that would be too tall
 _X_TICK, _Y_TICK = 2.5, 1.55  # the room for one tick
-_LINE = 1.1  # from one line of a label to the next
 _DRAFT_HEIGHT = 100  # inches, which hold any labels until the page's true height is known
+
+
+def named_rows(names: Sequence[str], least: float, style: Style) -> tuple[list[str], float]:
+    """The names wrapped for a y axis, and the inches that each needs, from `least` font sizes."""
+    font = FontProperties(size=rcParams["ytick.labelsize"])
+    wrapped = [wrap(name, font, 0.35 * style.width, style) for name in names]
+    lines = max(name.count("\n") + 1 for name in wrapped)
+    return wrapped, max(least * style.em, 1.3 * lines * font.get_size() / 72)
 
 
 class Layout:
@@ -46,6 +53,8 @@ class Layout:
         self._panels: list[Panel] = []
         width = (style.width / style.em - Y_AXIS_WIDTH) / across
         self._height = style.em * max(min(aspect * width, tallest), _LEAST_HEIGHT)
+        self._least = _SQUEEZED * style.em
+        self.panel_width = (width - _COLUMN_GAP) * style.font_size  # in points, roughly
         self._zoom = min(1, 0.5 + width / 32)  # markers shrink in panels under 16 font sizes wide
 
     def add(self, x: Scale, y: Scale, title: str = "") -> Panel:
@@ -75,10 +84,8 @@ class Layout:
 
     def named_rows(self, names: Sequence[str], least: float) -> Names:
         """A y axis that lists names from the top. Panels grow to give each `least` font sizes."""
-        font = FontProperties(size=rcParams["ytick.labelsize"])
-        wrapped = [wrap(name, font, 0.35 * self._style.width, self._style) for name in names]
-        lines = max(name.count("\n") + 1 for name in wrapped)
-        self._height = len(names) * max(least * self._style.em, 1.3 * lines * font.get_size() / 72)
+        wrapped, height = named_rows(names, least, self._style)
+        self._height = self._least = len(names) * height
         return Names("", len(names) - 0.5, -0.5, names=tuple(wrapped))
 
     def fit_to_height(self, text: Text) -> None:
@@ -101,7 +108,7 @@ class Layout:
 
     def _fit(self, text: Text, room: float) -> None:
         text.set_text(wrap(text.get_text(), text.get_fontproperties(), room, self._style))
-        text.set_linespacing(_LINE)
+        text.set_linespacing(LINE)
 
     def _tighten(self, grid: GridSpec) -> float:
         """Fit the margins and gaps to the labels so far. Returns a panel's width in inches."""
@@ -164,7 +171,7 @@ class Layout:
             row = titles[index - index % self._across :][: self._across]
             missing = max(other.count("\n") for other in row) - title.count("\n")
             padded = title + "\n" * missing  # so that a row's letters are in line
-            panel.ax.set_title(padded, loc="left", y=1, va="bottom", pad=pad, linespacing=_LINE)
+            panel.ax.set_title(padded, loc="left", y=1, va="bottom", pad=pad, linespacing=LINE)
 
     def _add_legend(self, entries: Iterable[Look | Artist]) -> float:
         """Add the legend below the panels, and return its height in inches."""
@@ -178,21 +185,26 @@ class Layout:
         return box.get_window_extent(style.renderer).height / self.figure.dpi
 
     def _set_page_height(self, grid: GridSpec, legend_height: float) -> None:
-        """Give the panels their height, and keep the margins and gaps as they are in inches."""
+        """Give the panels their height if the page has room. Margins and gaps keep their inches."""
         style, rows = self._style, grid.nrows
         bottoms, tops = _DRAFT_HEIGHT * np.array(grid.get_grid_positions(self.figure)[:2])
         below, above = bottoms[-1] + legend_height, _DRAFT_HEIGHT - tops[0] + _BORDER * style.em
         gap = bottoms[0] - tops[1] if rows > 1 else 0
-        top = below + rows * self._height + (rows - 1) * gap
+        headed = above
         if self._heading:
             inches = self.figure.dpi_scale_trans
             heading = self.figure.suptitle(
-                self._heading, x=style.width / 2, y=top + above, va="bottom", transform=inches
+                self._heading, x=style.width / 2, va="bottom", transform=inches
             )
             self._fit(heading, style.width - style.em)
-            above += heading.get_window_extent(style.renderer).height / self.figure.dpi
-            above += _BORDER * style.em
-        total = top + above
+            headed += heading.get_window_extent(style.renderer).height / self.figure.dpi
+            headed += _BORDER * style.em
+        room = (style.height - below - headed + gap) / rows - gap
+        height = min(self._height, max(room, self._least))
+        top = below + rows * height + (rows - 1) * gap
+        if self._heading:
+            heading.set_y(top + above)
+        total = top + headed
         self.figure.set_figheight(total)
-        grid.update(bottom=below / total, top=top / total, hspace=gap / self._height)
+        grid.update(bottom=below / total, top=top / total, hspace=gap / height)
         self._place(grid)

@@ -40,20 +40,37 @@ class Panel:
         beyond = (y < self.y.low) | (y > self.y.high)
         self._markers(x[beyond], y[beyond], look)
 
-    def points(self, x: ArrayLike, y: ArrayLike, shift: float = 0, **look: Any) -> None:
-        """Draw markers, moved to the right by `shift` points to keep series apart."""
-        self._markers(x, y, self._zoomed(look) | {"transform": self._shifted(shift)})
+    def points(
+        self, at: ArrayLike, y: ArrayLike, shift: float = 0, horizontal: bool = False, **look: Any
+    ) -> None:
+        """Draw markers, moved to the right by `shift` points to keep series apart.
+
+        If `horizontal`, the two axes change places, here and in `bars`.
+        """
+        self._markers(at, y, self._zoomed(look) | {"transform": self._shifted(shift)}, horizontal)
 
     def joining_line(self, x: ArrayLike, y: ArrayLike, shift: float, **look: Any) -> None:
         """A line through markers that `points` draws with the same shift."""
         self.ax.plot(x, self.y.place(y), transform=self._shifted(shift), **look)
 
-    def bars(self, x: ArrayLike, low: ArrayLike, high: ArrayLike, shift: float, color: str) -> None:
-        ends = self.y.place(np.clip([low, high], self.y.low, self.y.high))
-        pale = _pale(color)
-        self.ax.vlines(
-            x, *ends, color=pale, lw=0.7 * self.zoom, transform=self._shifted(shift), zorder=1.5
-        )
+    def bars(
+        self,
+        at: ArrayLike,
+        low: ArrayLike,
+        high: ArrayLike,
+        shift: float,
+        color: str,
+        width: float = 0.7,
+        horizontal: bool = False,
+    ) -> None:
+        scale, draw = (self.x, self.ax.hlines) if horizontal else (self.y, self.ax.vlines)
+        ends = scale.place(np.clip([low, high], scale.low, scale.high))
+        look: Look = {"color": pale(color), "lw": width * self.zoom, "zorder": 1.5}
+        draw(at, *ends, transform=self._shifted(shift), **look)
+
+    def note(self, text: str) -> None:
+        """Say why the panel is empty."""
+        self.ax.text(0.5, 0.5, text, transform=self.ax.transAxes, color=GREY, ha="center")
 
     def median_and_range(self, x: ArrayLike, y: ArrayLike, shift: float = 0, **look: Any) -> None:
         """Mark the median of the repeats at each x, on a bar over their range."""
@@ -66,8 +83,7 @@ class Panel:
         self, y: ArrayLike, x: ArrayLike, low: ArrayLike, high: ArrayLike, **look: Any
     ) -> None:
         """Markers on horizontal bars. Here x may be a logarithm, and may be off the scale."""
-        ends = self.x.place(np.clip([low, high], self.x.low, self.x.high))
-        self.ax.hlines(y, *ends, color=_pale(look["color"]), lw=0.9, zorder=1.5)
+        self.bars(y, low, high, 0, look["color"], 0.9 / self.zoom, horizontal=True)
         self._markers(y, x, look, horizontal=True)
 
     def _zoomed(self, look: Look) -> Look:
@@ -96,9 +112,9 @@ class Panel:
                 self.ax.plot(*(place[::-1] if horizontal else place), **own | unjoined)
 
 
-def _pale(color: str) -> str:
+def pale(color: str, white: float = 0.35) -> str:
     """The colour mixed with white, in place of transparency, which EPS lacks."""
-    red, green, blue = (0.35 + 0.65 * part for part in to_rgb(color))
+    red, green, blue = (white + (1 - white) * part for part in to_rgb(color))
     return to_hex((red, green, blue))
 
 

@@ -93,6 +93,11 @@ class Style:
         return self.font_size / 72
 
     @property
+    def height(self) -> float:
+        """The tallest page in inches: a journal's text, or more for a figure wider than that."""
+        return max(9, 1.2 * self.width)
+
+    @property
     def across(self) -> int:
         """How many panels fit side by side if they share a y axis, at 7 font sizes or more each."""
         return max(1, min(5, int((self.width / self.em - Y_AXIS_WIDTH) / 7)))

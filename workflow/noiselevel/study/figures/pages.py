@@ -35,6 +35,7 @@ class Source:
     study: Tables  # before any narrowing, for what must be alike on several pages
     scalings: Mapping[str, Scaling]  # all that the study has
     style: Style
+    places: Mapping[str, str]  # the factors that the user chose for `x`, `rows` and `columns`
     heading: str = ""  # tells a page from the others
 
     def __getitem__(self, table: str) -> pd.DataFrame:
@@ -109,11 +110,11 @@ class Source:
 
 
 def figure_pages(
-    plot: Plot, tables: Tables, scalings: Sequence[Mapping[str, Any]], style: Style
+    plot: Plot, tables: Tables, scalings: Sequence[Mapping[str, Any]], style: Style, **places: str
 ) -> list[Page]:
     """The pages of a figure. Draw them inside `style.applied()`."""
     by_name = {entry["name"]: Scaling(**entry) for entry in scalings}
-    source = Source({name: tables[name] for name in plot.tables}, tables, by_name, style)
+    source = Source({name: tables[name] for name in plot.tables}, tables, by_name, style, places)
     pages = getattr(import_module(plot.module), plot.function)
     return pages(source.only(scaling=plot.scaling) if plot.scaling else source)
 

@@ -74,16 +74,22 @@ def status_bars(
     return layout.finish(entries, opening, describe_model(source), _finding(source, rows, noun))
 
 
-def stacked_bars(panel: Panel, shares: pd.DataFrame, looks: Mapping[str, Look]) -> None:
-    n = shares.index.to_numpy(float)
-    widest = 0.09 * (panel.x.high - panel.x.low)  # in decades
-    half = 10 ** (np.min(0.85 * np.diff(np.log10(n)), initial=widest) / 2)
-    bottom = np.zeros(len(n))
+def stacked_bars(
+    panel: Panel, shares: pd.DataFrame, looks: Mapping[str, Look], horizontal: bool = False
+) -> None:
+    """Draw a bar at each n in the index, or if `horizontal` along each row that it numbers."""
+    at = shares.index.to_numpy(float)
+    sides = at - 0.4, at + 0.4
+    if not horizontal:
+        widest = 0.09 * (panel.x.high - panel.x.low)  # in decades
+        half = 10 ** (np.min(0.85 * np.diff(np.log10(at)), initial=widest) / 2)
+        sides = at / half, at * half
+    bottom = np.zeros(len(at))
     for status in (status for status in looks if status in shares):
         top = bottom + shares[status].to_numpy()
         corners = [
-            [(x / half, low), (x * half, low), (x * half, high), (x / half, high)]
-            for x, low, high in zip(n, bottom, top, strict=True)
+            np.roll([(left, low), (right, low), (right, high), (left, high)], horizontal, axis=1)
+            for left, right, low, high in zip(*sides, bottom, top, strict=True)
             if high > low  # an empty bar would still be drawn as a hairline
         ]
         panel.ax.add_collection(PolyCollection(corners, **looks[status]), autolim=False)

@@ -1,89 +1,26 @@
-"""What the figures of populations share: their pages, titles, legends and logarithmic axes.
-
-A *variant* is a population at one prevalence and one true AUC. Each has a column of panels.
-"""
+"""What the figures of populations share: their axes, and what they say of missing models."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
-from noiselevel.estimators.registry import estimator_label
-from noiselevel.report.plots.axes import Scale, Ticks, n_scale, power_label
-from noiselevel.report.plots.marks import Panel
-from noiselevel.report.plots.style import GREY, Look
-from noiselevel.report.wording import counted, listed
+from noiselevel.report.plots.axes import Scale, Ticks, power_label
+from noiselevel.report.plots.style import Look
+from noiselevel.study.design import SIZES, level, phrase
 from noiselevel.study.figures import estimates
-from noiselevel.study.figures.pages import Source, batches
-from noiselevel.study.outputs import POPULATION_KEY
-from noiselevel.study.population_names import population_name
+from noiselevel.study.figures.populations.grid import Grid
 from noiselevel.study.tables import MODELS, resting
 
-ESTIMATOR_BATCHES = batches("estimator", 8)  # more cannot be told apart in one panel
 
-
-def side_by_side(source: Source) -> Iterator[Source]:
-    """Put a population's prevalences on one page, or its AUCs if it has one prevalence.
-
-    Populations that have one variant each share a page.
-    """
-    variants = source["population"][POPULATION_KEY]
-    variants = variants.assign(variant=range(len(variants)))
-    tables = {
-        name: table.merge(variants, on=POPULATION_KEY) for name, table in source.tables.items()
-    }
-    groups: list[list[int]] = []
-    alone: list[int] = []
-    for _, own in variants.groupby("population", sort=False):
-        if len(own) == 1:
-            alone += own["variant"].tolist()
-        elif 1 < own["prevalence"].nunique() < len(own):
-            groups += [part["variant"].tolist() for _, part in own.groupby("auc_at_truth")]
-        else:
-            groups.append(own["variant"].tolist())
-    across = batches("variant", max(source.style.across - 1, 1))  # several lines need wide panels
-    for group in filter(None, [*groups, alone]):
-        for page in across(replace(source, tables=tables).among("variant", group)):
-            yield page.headed(population_name(page["population"].iloc[0].to_dict(), _shared(page)))
-
-
-def _shared(source: Source) -> list[str]:
-    """The columns of `POPULATION_KEY` that have one value on this page, and so head it."""
-    return [column for column in POPULATION_KEY if len(source.values(column)) == 1]
-
-
-def titles(source: Source) -> list[str]:
-    """For each variant on the page, what tells it from the others."""
-    varying = [column for column in POPULATION_KEY if column not in _shared(source)]
-    return [
-        population_name(variant, varying) for variant in source["population"].to_dict("records")
-    ]
-
-
-def columns(source: Source) -> list[Source]:
-    return list(source.each("variant").values())
-
-
-def describe(source: Source) -> str:
-    """The sentence of a caption that states the variants on the page."""
-    named = []
-    for name, own in source["population"].groupby("population", sort=False):
-        variants = (
-            population_name(variant, POPULATION_KEY[1:]) for variant in own.to_dict("records")
-        )
-        named.append(
-            f"{name}, with {counted(own['terms'].iloc[0], 'term')} ({'; '.join(variants)})"
-        )
-    return f"The {'population is' if len(named) == 1 else 'populations are'} {listed(named)}."
-
-
-def without_models(table: pd.DataFrame) -> str:
-    """The sentence that names the estimators that are missing from some panel or at some n."""
-    is_missing = (resting(table, MODELS) < 2).groupby(table["estimator"], sort=False)
+def without_models(grid: Grid) -> str:
+    """The sentence that names the estimators that are missing from some part of the page."""
+    is_missing = (resting(grid.fits, MODELS) < 2).groupby(grid.fits["estimator"], sort=False)
     places = {"everywhere": is_missing.all(), "in places": is_missing.any() & ~is_missing.all()}
     found = [
-        f"{place} for {listed(map(estimator_label, applies.index[applies]))}"
+        f"{place} for {estimates.listing(applies.index[applies])}"
         for place, applies in places.items()
         if applies.any()
     ]
@@ -92,52 +29,59 @@ def without_models(table: pd.DataFrame) -> str:
     return f"Nothing is drawn for fewer than two models, as happens {', and '.join(found)}."
 
 
-def legend_keys(source: Source) -> list[Look]:
+def legend_keys(grid: Grid) -> list[Look]:
     """An entry for each estimator. One that has nothing on the page says so."""
-    table = source["performance"]
-    most = resting(table, MODELS).groupby(table["estimator"]).max()
+    most = resting(grid.fits, MODELS).groupby(grid.fits["estimator"]).max()
     return [
         look if most[name] >= 2 else {"ls": "", "label": f"{look['label']}: no models"}
-        for name, look in source.looks.items()
+        for name, look in grid.looks.items()
     ]
 
 
-def open_keys(source: Source) -> list[Look]:
+def open_keys(fits: pd.DataFrame, share: str = MODELS) -> list[Look]:
     """The legend's entry for open markers, if there are any. It is short, to fit a column."""
-    keys = estimates.open_keys(source["performance"], MODELS)
-    return [key | {"label": "most fits failed"} for key in keys]
-
-
-def mark_if_empty(panel: Panel, variant: Source) -> None:
-    if resting(variant["performance"], MODELS).max() < 2:
-        place = panel.ax.transAxes
-        panel.ax.text(0.5, 0.5, "no models", transform=place, color=GREY, ha="center")
+    return [key | {"label": "most fits failed"} for key in estimates.open_keys(fits, share)]
 
 
 @dataclass(frozen=True)
-class _Sizes(Scale):
-    sizes: tuple[int, ...] = ()
+class Levels(Scale):
+    """An axis with its ticks at the levels of a factor."""
+
+    places: tuple[float, ...] = ()
+    names: tuple[str, ...] = ()
 
     def ticks(self, most: int) -> Ticks:
-        shown = self.sizes[:: max(math.ceil((len(self.sizes) - 1) / (most - 1)), 1)]
-        places = [math.log10(n) for n in shown]
-        if shown[-1] < 10**6:
-            return places, [f"{n:,}" for n in shown]
-        return places, [power_label(place) for place in places]
+        step = max(math.ceil((len(self.places) - 1) / (most - 1)), 1)
+        return list(self.places[::step]), list(self.names[::step])
+
+    @property
+    def gap(self) -> float:
+        """The least distance between two levels, as a share of the axis."""
+        return float(np.min(np.diff(self.places) / (self.high - self.low), initial=1))
 
 
-def size_axis(sizes: Sequence[int]) -> Scale:
-    """A logarithmic axis of sample sizes, with its ticks at the sizes that were simulated."""
-    usual = n_scale(sizes)
-    return _Sizes(usual.label, usual.low, usual.high, log=True, sizes=tuple(sorted(sizes)))
+def factor_axis(factor: str, values: Iterable[float]) -> Levels:
+    """A logarithmic axis for sizes. Any other factor's levels are evenly spaced from 0."""
+    levels, is_size = sorted(set(values)), factor in SIZES
+    places = [math.log10(value) if is_size else place for place, value in enumerate(levels)]
+    names = [level(factor, value) for value in levels]
+    if is_size and levels[-1] >= 10**6:
+        names = [power_label(place) for place in places]
+    label = "sample size $n$" if factor == "n" else phrase(factor, "").strip()
+    margin = max(min(np.diff(places), default=1) / 2, (places[-1] - places[0]) / 20)
+    limits = places[0] - margin, places[-1] + margin
+    return Levels(label, *limits, log=is_size, places=tuple(places), names=tuple(names))
 
 
 class _Decimals(Scale):
     def ticks(self, most: int) -> Ticks:
+        if self.high - self.low < 0.7:  # too short to hold ticks at 1, 2 and 5
+            values, labels = Scale("", 10**self.low, 10**self.high).ticks(most)
+            return np.log10(values).tolist(), labels
         places, labels = super().ticks(most)
         return places, [f"{10**place:.3g}" for place in places] if places[0] >= -4 else labels
 
 
 def in_decimals(scale: Scale) -> Scale:
-    """A logarithmic axis of risks, with powers of ten only if decimals would be long."""
+    """A logarithmic axis, with powers of ten only if decimals would be long."""
     return _Decimals(scale.label, scale.low, scale.high, log=True)
