@@ -8,7 +8,8 @@ seed: 20150312
 #   - {name: plain, prevalence: [0.002, 0.02], auc: 0.78, predictors: 6}
 #   - {name: pilot, file: pilot.csv, outcome: died, exclude: [id]}
 # The study is then these, crossed with sample_sizes and estimators, in place of the post's.
-# It also uses seed, thresholds, replicates, batch_size, figures and datasets, and no other key.
+# It also uses seed, thresholds, events, events_per_term, replicates, batch_size, figures and
+# datasets, and no other key.
 populations: []
 
 # With populations, the risks at which a model's decisions are judged, such as [0.01, 0.05].
@@ -41,8 +42,13 @@ calibrations: [lognormal, exact]
 # A list of whole numbers up to 1e15; a large n costs no more than a small one. `auto` is
 #   [1e2, 316, 1e3, 3162, 1e4, 31623, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12]
 # whose half powers show the range in which the post's optimiser starts to wander. With
-# populations it is five half powers of ten, from 1e3 or from about 20 expected events.
+# populations it is five half powers of ten, from 1e3 or from about 20 of each one's events.
 sample_sizes: auto
+
+# With populations, either can set the sizes in place of sample_sizes: the expected events, or
+# those for each term, such as [3, 10, 20]. An entry of populations may have sizes of its own.
+events: null
+events_per_term: null
 
 # sigma_n = scale * n^power * (ln n)^log_power, with scale 1 and powers 0 unless given. The
 # name becomes a file name. Growth slower than (ln n)^0.5 counts as slow, and faster as rapid.

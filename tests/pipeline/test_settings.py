@@ -168,7 +168,8 @@ def test_bad_settings_are_explained(text, message):
 def test_more_replicates_change_only_the_last_batch():
     def ranges(replicates):
         settings = load({"replicates": replicates, "sample_sizes": 1000})
-        return [(b.start, b.stop) for b in settings.batches(settings.estimators[0], nulls=0)]
+        found = settings.batches(settings.estimators[0], 0, settings.sample_sizes)
+        return [(b.start, b.stop) for b in found]
 
     few, many = ranges(2300), ranges(3001)
     assert few == [(0, 1000), (1000, 2000), (2000, 2500)]

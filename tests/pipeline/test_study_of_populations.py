@@ -53,6 +53,12 @@ def new_work(before, after):
             {"populations": [PLAIN | {"prevalence": [0.01, 0.02]}]},
             ["populate plain", "replicate plain"],
         ),
+        ({"populations": [PLAIN | {"predictors": [2, 4]}]}, ["populate plain", "replicate plain"]),
+        (
+            {"populations": [PLAIN | {"correlation": [0, 0.3]}]},
+            ["populate plain", "replicate plain"],
+        ),
+        ({"populations": [PLAIN | {"events": [20, 40]}]}, ["replicate plain"]),
     ],
 )
 def test_an_addition_refits_nothing_else(folder, change, work):
@@ -66,13 +72,66 @@ def test_an_edited_file_reruns_its_population_alone(folder):
     assert new_work(before, plan(folder)) == {"populate clinic": 2, "replicate clinic": 2}
 
 
-def test_automatic_sizes_follow_the_rarest_prevalence(folder):
+def sizes_of(folder, **settings):
+    with workflow_in(folder, settings) as workflow:
+        study = workflow.STUDY
+        return [study.sizes(Wildcards(scenario=name))["sample_sizes"] for name in study.scenarios]
+
+
+def test_automatic_sizes_follow_each_populations_own_events(folder):
     (folder / "clinic.yaml").write_text(CLINIC.read_text().replace(": 0.02", ": 2e-8"))
-    settings = load({"populations": STUDY["populations"]}, folder)
-    assert settings.sample_sizes[::2] == [10**9, 10**10, 10**11]
+    pd.DataFrame({"x": [0, 1], "p": [1e-4, 3e-4]}).to_csv(folder / "t.csv", index=False)
+    populations = [*STUDY["populations"], {"name": "table", "file": "t.csv", "risk": "p"}]
+    clinic, plain, table = sizes_of(folder, populations=populations)
+    assert (clinic[::2], table[::2]) == ([10**9, 10**10, 10**11], [10**5, 10**6, 10**7])
+    assert plain == [1000, 3162, 10**4, 31623, 10**5]
+    settings = load({"populations": populations}, folder)
     assert [entry.name for entry in settings.estimators] == ["cross_entropy", "firth"]
-    assert load({"populations": [PLAIN]}).sample_sizes == [1000, 3162, 10**4, 31623, 10**5]
     check(folder, {"populations": STUDY["populations"]})
+
+
+def test_an_entrys_sizes_prevail_and_count_the_rarer_outcome(folder):
+    common = PLAIN | {"name": "common", "prevalence": 0.9, "events": [10, 25]}
+    found = sizes_of(folder, populations=[common, PLAIN], events_per_term=2.5)
+    assert found == [[100, 250], [250]]
+
+
+GENERATOR = """
+import numpy as np
+
+def draw(n, rng, intercept, kind):
+    x = rng.normal(size=(n, 1))
+    return x, 1 / (1 + np.exp(-intercept - np.loadtxt("slope.txt") * x[:, 0]))
+"""
+
+
+@pytest.mark.slow
+def test_a_design_has_its_factors_as_columns_and_follows_what_its_generator_reads(folder):
+    (folder / "world.py").write_text(GENERATOR)
+    (folder / "slope.txt").write_text("1")
+    parameters = {"intercept": [0, -1], "kind": "a b"}
+    mine = {"name": "mine", "file": "world.py", "parameters": parameters, "events": 100}
+    plain = PLAIN | {"predictors": [2, 3], "effects": {"x1:x2": 1.5}}
+    study = {"populations": [mine, plain], "events_per_term": 5, "estimators": ["firth"]}
+    study |= {"replicates": 10}
+    tables = [f"results/tables/{name}" for name in ("terms.csv", "replicates.parquet")]
+    run(folder, *tables, **study)
+
+    key = ["parameter_intercept", "predictors", "n", "events", "events_per_term"]
+    expected = [
+        [0, np.nan, 200, 100, np.nan],
+        [-1, np.nan, 330, 100, np.nan],  # the mean of expit(x - 1) is 0.3033
+        [np.nan, 2, 500, np.nan, 5],
+        [np.nan, 3, 750, np.nan, 5],
+    ]
+    for table in (pd.read_csv(folder / tables[0]), pd.read_parquet(folder / tables[1])):
+        assert list(table)[3:9] == [*key, "estimator"]
+        np.testing.assert_array_equal(table[key].drop_duplicates(), expected)
+
+    before = jobs_of(folder, study)
+    (folder / "slope.txt").write_text("2")
+    jobs = [job for name, job in jobs_of(folder, study).items() if name not in before]
+    assert [job.place.split("/")[3] for job in jobs if job.step == "populate"] == ["mine"] * 2
 
 
 @pytest.mark.parametrize(
@@ -81,6 +140,12 @@ def test_automatic_sizes_follow_the_rarest_prevalence(folder):
         ({"theta": 2, "lambda": 5}, "theta, lambda would have no effect"),
         ({"analyses": ["noise_level"]}, "analyses would have no effect"),
         ({"populations": [], "thresholds": 0.1}, "thresholds applies only to `populations`"),
+        ({"populations": [], "events": 5}, "events applies only to `populations`"),
+        ({"events": 5}, "sample_sizes and events both set the sizes"),
+        ({"populations": [PLAIN | {"events": 5, "events_per_term": 5}]}, "both set the sizes"),
+        ({"populations": [PLAIN | {"events": 1e14}]}, "events is 1e+14, which makes n = 5e+15"),
+        ({"populations": [PLAIN | {"events": [1, 1.001]}]}, "as 1 does; leave one out"),
+        ({"populations": [PLAIN | {"predictors": [2, 300]}]}, "300 terms"),
         ({"thresholds": [5]}, "a threshold is 5"),
         ({"populations": [PLAIN, PLAIN]}, "'plain' is a duplicate"),
         ({"populations": [{"name": "a", "file": "lost.yaml"}]}, "lost.yaml cannot be read"),
@@ -110,7 +175,7 @@ def test_what_cannot_be_done_is_refused_before_any_job(folder, change, message):
 
 def test_real_rows_ask_for_more_than_counts_do(folder):
     changes = {"estimators": ["cross_entropy", "smote"], "sample_sizes": [1e6]}
-    job = {"scenario": "plain/prevalence0.02_auc0.78", "batch": "n1000000_nulls0_from0"}
+    job = {"scenario": "plain/prevalence0.02_auc0.78_predictors2", "batch": "n1000000_nulls0_from0"}
     with workflow_in(folder, STUDY | changes | {"populations": [PLAIN]}) as workflow:
         need = workflow.STUDY.need_to_fit
         counts, rows = (need(Wildcards(job, estimator=name)) for name in changes["estimators"])

@@ -16,7 +16,7 @@
 # The other wildcards, and the settings that they stand for:
 #
 #   {scenario}        one of each of scalings, distributions, links, theta and lambda, with all the
-#                     calibrations; or else one of populations, at one prevalence and one AUC
+#                     calibrations; or else one of populations, at one value of each of its lists
 #   {unit_scenario}   a scenario without the size of its effect
 #   {n}               one of sample_sizes; with a {scenario}, it makes a cell
 #   {estimator}       one of estimators

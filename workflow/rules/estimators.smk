@@ -72,8 +72,8 @@ rule summarize:
         call=step(
             "summarize",
             STUDY.scenario,
+            STUDY.sizes,
             estimators=[entry.for_job(FOLDER) for entry in SETTINGS.estimators],
-            sample_sizes=SETTINGS.sample_sizes,
             null_predictors=SETTINGS.null_predictors,
             replicates=SETTINGS.replicates,
             thresholds=SETTINGS.thresholds,

@@ -16,7 +16,7 @@ rule tabulate:
     resources:
         **request(STUDY.need_to_join()),
     params:
-        call=step("tabulate"),
+        call=step("tabulate", STUDY.design),
     message:
         "Joining {wildcards.table}"
     shell:

@@ -120,13 +120,15 @@ class Stated(Assumption):
 
 def read_stated(entry: PopulationEntry) -> Stated:
     """Build the Assumption for stated predictors. The entry has been through `with_file`."""
-    predictors = entry.predictors
+    levels = entry.levels
+    predictors = _only("predictors", levels.get("predictors")) or entry.predictors
     if isinstance(predictors, int):  # the AUC rescales their common odds ratio
         predictors = [StatedPredictor(name=f"x{j + 1}", odds_ratio=2) for j in range(predictors)]
     effects = {term: effect for own in predictors for term, effect in own.effects.items()}
     terms, slopes = tuple(effects), np.array(list(effects.values()))
     tested = tested_place(terms, entry.test)
-    correlation = np.array(0.0 if entry.correlation is None else entry.correlation)
+    shared = _only("correlation", levels.get("correlation"))
+    correlation = np.array(entry.correlation if shared is None else shared)
     copula = Copula.correlated(list(map(_marginal, predictors)), correlation)
     categories = {own.name: list(own.shares) for own in predictors if own.shares}
     return Stated(terms, tested, (), entry, copula, slopes, categories=categories)

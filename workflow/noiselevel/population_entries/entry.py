@@ -37,6 +37,7 @@ from noiselevel.parsing.fields import (
 )
 from noiselevel.parsing.option_names import option
 from noiselevel.parsing.yaml_files import read_file
+from noiselevel.population_entries.sizes import SIZE_KEYS, EventCounts, RowCounts, sizes_in
 from noiselevel.populations.weighted_rows.targets import Targets
 
 _ROUNDING = 0.0101  # by which shares may miss 1, as three of 0.33 do
@@ -152,8 +153,13 @@ class StatedPredictor(Strict):
         return self
 
 
-def read_predictors(value: Any) -> int | list[StatedPredictor]:
-    """A number of standard normal predictors, or a list of predictors."""
+def read_predictors(value: Any) -> int | list[int] | list[StatedPredictor]:
+    """A number of standard normal predictors, several such numbers, or a list of predictors."""
+    if isinstance(value, list | tuple) and value and str(value[0])[:1].isdigit():
+        counts: list[int] = TypeAdapter(Several[Whole]).validate_python(value)
+        for count in counts:
+            check_count(count)
+        return counts
     if isinstance(value, list | tuple | Mapping):
         listed = [value] if isinstance(value, Mapping) else value
         predictors = TypeAdapter(list[StatedPredictor]).validate_python(listed)
@@ -201,6 +207,15 @@ def _check_auc(auc: float) -> float:
     return auc
 
 
+def _distinct(values: list[Any]) -> list[Any]:
+    for value in (value for value in values if values.count(value) > 1):
+        raise ValueError(f"{value!r} is a duplicate. To pass the list whole, write [{values}]")
+    return values
+
+
+_DISTINCT = AfterValidator(_distinct)
+
+
 def _is_table(file: str | None) -> bool:
     return file is not None and Path(file).suffix.lower() not in (".yaml", ".yml", ".py")
 
@@ -213,6 +228,12 @@ class PopulationEntry(table_keys(OF_POPULATIONS)):  # type: ignore[misc]
     file: Annotated[str, Field(min_length=1)] | None = None
     """A YAML file that states the population, a Python file with its generator, or else a table.
     It is relative to the study's folder."""
+    sample_sizes: RowCounts | None = None
+    """This population's own numbers of rows, in place of the study's sizes."""
+    events: EventCounts | None = None
+    """Its own sizes as expected events, in place of the study's."""
+    events_per_term: EventCounts | None = None
+    """Its own sizes as expected events for each term, in place of the study's."""
     prevalence: Several[Prevalence] | None = None
     """The share of rows that are events, or a list of shares. It moves the intercept, and a
     pilot's cases and controls are reweighted to it. A stated population needs it."""
@@ -223,18 +244,21 @@ class PopulationEntry(table_keys(OF_POPULATIONS)):  # type: ignore[misc]
     """The term that bias and coverage refer to. By default it is the first."""
     predictors: Any = None  # a table's columns, or else what `read_predictors` gives
     """A list of stated predictors, or a number of standard normal ones with equal effects, which
-    needs `auc`. For a table, the columns to use."""
-    correlation: float | list[list[float]] | None = None
-    """Of the latent normals behind stated predictors: one number for every pair, or a matrix as a
-    list of rows. By default it is 0."""
+    needs `auc`, or a list of such numbers. For a table, the columns to use."""
+    correlation: float | list[float] | list[list[float]] | None = None
+    """Of the latent normals behind stated predictors: one number for every pair, a list of such
+    numbers, or a matrix as a list of rows. By default it is 0."""
     effects: dict[_Text, _Positive] | None = None
     """Further terms of a stated truth, each as a formula with its odds ratio, as in
     `{"I(age**2)": 1.25}`. An estimator sees them only through its own `formula`."""
     function: Any = None  # from Python, it may be the function itself
     """The generator in a Python `file`, by default `draw`. It is called as
     `draw(n, rng, **parameters)`, and returns n rows of predictors and their true risks."""
-    parameters: dict[str, Annotated[list[AnyValue], Field(min_length=1), AS_LIST]] | None = None
-    """The generator's further arguments, by name."""
+    parameters: (
+        dict[str, Annotated[list[AnyValue], Field(min_length=1), AS_LIST, _DISTINCT]] | None
+    ) = None
+    """The generator's further arguments, by name. A list gives a population for each of its values,
+    so a value that is itself a list stands inside another."""
     outcome: Label | None = None
     """A pilot table's column of events."""
     risk: Label | None = None
@@ -249,11 +273,24 @@ class PopulationEntry(table_keys(OF_POPULATIONS)):  # type: ignore[misc]
         return callable(self.function) or Path(self.file or "").suffix.lower() == ".py"
 
     @property
-    def variants(self) -> list[Targets]:
-        """The targets for every pair of a listed prevalence and a listed AUC.
+    def levels(self) -> dict[str, list[Any]]:
+        """The values of each key that may list several, other than `parameters`.
 
-        Call `with_file` first to include the values that a stated population's file lists.
+        Call `with_file` first to include those of a stated population's file.
         """
+        given: dict[str, Any] = {"prevalence": self.prevalence, "auc": self.auc}
+        if not (self.is_table or self.is_generator):
+            given |= {"predictors": self.predictors, "correlation": self.correlation or 0.0}
+        lists = {key: own if isinstance(own, list) else [own] for key, own in given.items()}
+        return {key: own for key, own in lists.items() if isinstance(own[0], int | float)}
+
+    @property
+    def variant_count(self) -> int:
+        return math.prod(map(len, [*self.levels.values(), *(self.parameters or {}).values()]))
+
+    @property
+    def variants(self) -> list[Targets]:
+        """The targets for every pair of a listed prevalence and a listed AUC."""
         lists: list[Sequence[float | None]] = [self.prevalence or [None], self.auc or [None]]
         return [Targets(*pair) for pair in product(*lists)]
 
@@ -304,8 +341,10 @@ class PopulationEntry(table_keys(OF_POPULATIONS)):  # type: ignore[misc]
     def _read_correlation(cls, value: Any) -> Any:
         if not isinstance(value, list | tuple):
             return None if value is None else TypeAdapter(Real).validate_python(value)
+        if not any(isinstance(row, list | tuple) for row in value):
+            return TypeAdapter(Several[Real]).validate_python(value)
         if any(not isinstance(row, list | tuple) or len(row) != len(value) for row in value):
-            raise ValueError("it must be one number, or a square matrix as a list of its rows")
+            raise ValueError("it must be numbers, or a square matrix as a list of its rows")
         return TypeAdapter(list[list[Real]]).validate_python(value)
 
     @model_validator(mode="after")
@@ -319,11 +358,12 @@ class PopulationEntry(table_keys(OF_POPULATIONS)):  # type: ignore[misc]
         kind = "table of risks" if self.outcome is None else "pilot table"
         kind = kind if self.is_table else "generator" if self.is_generator else "stated population"
         for key, value in self:
-            if value is not None and key not in ("name", "file", *_KEYS[kind]):
+            if value is not None and key not in ("name", "file", *SIZE_KEYS, *_KEYS[kind]):
                 hint = "" if self.file else ". A table or a generator needs its `file`"
                 raise ValueError(
                     f"a {kind} has no {option(key)}, only {', '.join(_KEYS[kind])}{hint}"
                 )
+        sizes_in(self)  # which refuses two kinds
         if self.is_table:
             _ = self.options  # which refuses options that clash
         elif self.is_generator:
@@ -339,7 +379,7 @@ class PopulationEntry(table_keys(OF_POPULATIONS)):  # type: ignore[misc]
             raise ValueError("give `predictors`, as a number or a list, or a `file` that has them")
         if self.prevalence is None:
             raise ValueError(f"a stated population needs a {option('prevalence')}")
-        if isinstance(self.predictors, int) and self.auc is None:
+        if "predictors" in self.levels and self.auc is None:
             raise ValueError(
                 f"a number of predictors needs an {option('auc')}, which sizes their effects"
             )

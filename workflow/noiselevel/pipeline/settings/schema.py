@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator, Mapping, Sized
+from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -20,7 +20,7 @@ from pydantic import (
 
 from noiselevel.errors import SettingsError
 from noiselevel.estimators.registry import ESTIMATORS, METHODS
-from noiselevel.limits import BLOCK, MAX_N, MAX_NULL_PREDICTORS, MAX_SLOPE
+from noiselevel.limits import BLOCK, MAX_NULL_PREDICTORS, MAX_SLOPE
 from noiselevel.numerics.losses import LOSSES
 from noiselevel.parsing.fields import (
     AS_LIST,
@@ -37,12 +37,12 @@ from noiselevel.pipeline.settings.automatic import (
     AUTO,
     POPULATION_ESTIMATORS,
     POSTS_SIZES,
-    population_sizes,
 )
 from noiselevel.pipeline.settings.batches import Batch, batches, own_batches
 from noiselevel.pipeline.settings.entries import Dataset, DistributionEntry, Figures, ScalingEntry
 from noiselevel.pipeline.settings.estimator_entry import DISTINCT_LABELS, EstimatorEntry
 from noiselevel.population_entries.entry import PopulationEntry
+from noiselevel.population_entries.sizes import EventCounts, RowCounts, Sizes, sizes_in
 from noiselevel.populations.distributions import DISTRIBUTIONS
 from noiselevel.populations.links import LINKS
 from noiselevel.populations.one_predictor.model import INTERCEPT_RULES, allows_lognormal
@@ -60,6 +60,7 @@ _POSTS_OWN = (
     *("theta", "lam", "distributions", "links", "calibrations", "scalings", "analyses"),
     *("null_predictors", "draws", "max_evaluations", "repeats"),
 )
+_POPULATIONS_OWN = ("thresholds", "events", "events_per_term")
 
 
 class Settings(Strict):
@@ -83,9 +84,14 @@ class Settings(Strict):
     thresholds: Annotated[Several[Real], AfterValidator(read_thresholds)] | None = None
     """With `populations`, the risks at which decisions are judged. By default they are a few
     multiples of each prevalence. Give up to 1,000, each above 0 and below 1."""
-    sample_sizes: Several[Annotated[Whole, Field(ge=2, le=MAX_N)]] = AUTO
+    sample_sizes: RowCounts = AUTO
     """The numbers of rows, n. `auto` runs from 1e2 to 1e12. With `populations` it is five half
-    powers of ten, from 1e3 or from about 20 expected events at each `prevalence` that you give."""
+    powers of ten for each, from 1e3 or from about 20 of its expected events."""
+    events: EventCounts | None = None
+    """With `populations` and in place of `sample_sizes`, the expected numbers of the rarer
+    outcome."""
+    events_per_term: EventCounts | None = None
+    """Like `events`, but for each term of the population."""
     scalings: Annotated[list[ScalingEntry], Field(min_length=1), DISTINCT_NAMES] = [
         ScalingEntry(name="constant"),
         ScalingEntry(name="slow", log_power=0.25),
@@ -120,8 +126,8 @@ class Settings(Strict):
 
     @field_validator("populations")
     @classmethod
-    def _add_stated_targets(cls, entries: list[PopulationEntry], info: ValidationInfo) -> Any:
-        """Add to each entry the prevalences and AUCs in its file, since they decide the jobs."""
+    def _add_stated_levels(cls, entries: list[PopulationEntry], info: ValidationInfo) -> Any:
+        """Add to each entry the levels of the factors in its file, since they decide the jobs."""
         if (
             len(json.dumps([e.model_dump(mode="json", exclude_none=True) for e in entries]))
             > _MOST_INLINE
@@ -131,17 +137,16 @@ class Settings(Strict):
             )
         stated = [entry.with_file(info.context or Path()) for entry in entries]
         return [
-            entry.model_copy(update={"prevalence": whole.prevalence, "auc": whole.auc})
+            entry.model_copy(update={key: getattr(whole, key) for key in whole.levels})
             for entry, whole in zip(entries, stated, strict=True)
         ]
 
-    @field_validator("sample_sizes", mode="before")
+    @field_validator("sample_sizes", mode="wrap")
     @classmethod
-    def _choose_sizes(cls, value: Any, info: ValidationInfo) -> Any:
-        populations = info.data.get("populations")
-        if value != AUTO:
-            return value
-        return population_sizes(populations) if populations else POSTS_SIZES
+    def _choose_sizes(cls, value: Any, check: Callable[[Any], Any], info: ValidationInfo) -> Any:
+        if value == AUTO and info.data.get("populations"):
+            return []  # since each has its own
+        return check(POSTS_SIZES if value == AUTO else value)
 
     @field_validator("estimators", mode="before")
     @classmethod
@@ -152,8 +157,12 @@ class Settings(Strict):
 
     def in_effect(self) -> dict[str, Any]:
         """The settings that this kind of study uses, by their keys in config.yaml."""
-        unused = _POSTS_OWN if self.populations else ("populations", "thresholds")
-        return self.model_dump(by_alias=True, exclude=set(unused))
+        unused = _POSTS_OWN if self.populations else ("populations", *_POPULATIONS_OWN)
+        used = self.model_dump(by_alias=True, exclude=set(unused))
+        return used | {"sample_sizes": self.sample_sizes or AUTO}
+
+    def sizes_of(self, entry: PopulationEntry) -> Sizes:
+        return sizes_in(entry) or sizes_in(self) or Sizes()
 
     def scenarios(self) -> Iterator[list[Scenario]]:
         """The scenarios, in groups that differ in their intercept rule alone and share jobs."""
@@ -170,16 +179,16 @@ class Settings(Strict):
         return self.calibrations if allowed else ["exact"]
 
     @property
-    def _groups(self) -> int:
+    def groups(self) -> int:
         """The number of populations, or of groups of scenarios. Each has jobs of its own."""
         if self.populations:
-            return sum(len(entry.variants) for entry in self.populations)
+            return sum(entry.variant_count for entry in self.populations)
         return _crossed(self.scalings, self.distributions, self.links, self.theta, self.lam)
 
     @property
     def models(self) -> int:
         if self.populations:
-            return self._groups * len(self.sample_sizes)
+            return sum(e.variant_count * len(self.sizes_of(e).values) for e in self.populations)
         kinds = sum(len(self._calibrations(*k)) for k in product(self.distributions, self.links))
         return kinds * _crossed(self.theta, self.lam, self.scalings, self.sample_sizes)
 
@@ -192,16 +201,22 @@ class Settings(Strict):
 
     @property
     def _fitting_jobs(self) -> int:
-        """The number of jobs that fit the replicates of one scenario."""
-        pairs = product(self.estimators, self.null_predictors)
-        return sum(len(self.batches(*pair)) for pair in pairs if "estimators" in self.analyses)
-
-    def batches(self, estimator: EstimatorEntry, nulls: int) -> list[Batch]:
-        """The batches of replicates, one for each job, in which an estimator fits one scenario."""
-        work, every_row = (
-            (self.sample_sizes, self.replicates, self.batch_size),
-            estimator.needs.every_row,
+        """The number of jobs that fit replicates, or the least, if sizes follow from events."""
+        counts = [(self.groups, self.sample_sizes)]
+        if self.populations:
+            given = ((entry.variant_count, self.sizes_of(entry)) for entry in self.populations)
+            counts = [(count, sizes.at_least) for count, sizes in given]
+        return sum(
+            count * len(self.batches(estimator, nulls, sizes))
+            for (count, sizes), estimator, nulls in product(
+                counts, self.estimators, self.null_predictors
+            )
+            if "estimators" in self.analyses
         )
+
+    def batches(self, estimator: EstimatorEntry, nulls: int, sizes: Sequence[int]) -> list[Batch]:
+        """The batches of replicates, one for each job, in which an estimator fits one scenario."""
+        work, every_row = (sizes, self.replicates, self.batch_size), estimator.needs.every_row
         if estimator.is_own:
             return list(own_batches(*work, every_row))
         return list(batches(*work, quick=not (nulls or self.populations or every_row)))
@@ -230,16 +245,16 @@ class Settings(Strict):
         """Refuse a setting that would have no effect, so that nobody thinks it had one."""
         check_places(self.figures.places, self._factors)
         if not self.populations:
-            if self.thresholds:
-                raise ValueError(
-                    "thresholds applies only to `populations`; a data set takes its own thresholds"
-                )
+            for key in (key for key in _POPULATIONS_OWN if getattr(self, key)):
+                hint = "; a data set takes its own thresholds" if key == "thresholds" else ""
+                raise ValueError(f"{key} applies only to `populations`{hint}")
             for entry in (entry for entry in self.estimators if entry.model or entry.formula):
                 key = "model" if entry.model else "formula"
                 raise ValueError(
                     f"the estimator {entry.name} has a {key}, so it needs `populations`"
                 )
             return self
+        sizes_in(self)  # which refuses two kinds
         usual = Settings()
         if self.analyses == ["estimators"]:  # it says what is done anyway
             usual.analyses = self.analyses
@@ -254,9 +269,9 @@ class Settings(Strict):
 
     @model_validator(mode="after")
     def _check_work(self) -> Self:
-        jobs, evaluations = self._groups * (2 + self._fitting_jobs), 0
+        jobs, evaluations = 2 * self.groups + self._fitting_jobs, 0
         if "noise_level" in self.analyses:
-            jobs += self._groups * 3 * len(self.sample_sizes)
+            jobs += self.groups * 3 * len(self.sample_sizes)
             evaluations = self.models * len(LOSSES) * self.repeats * self.max_evaluations
         for count, limit, what, remedy in (
             (self.fits, MAX_FITS, "fits", "lower replicates"),

@@ -36,10 +36,10 @@ def write_rows(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
         for number, row in enumerate(rows):
             if number == 0:
                 writer.writerow(row)
-            writer.writerow(map(_field, row.values()))
+            writer.writerow(map(as_field, row.values()))
 
 
-def _field(value: Any) -> Any:
+def as_field(value: Any) -> Any:
     """A value for a CSV cell: None for NaN, and an apostrophe before a spreadsheet formula."""
     if isinstance(value, str) and value.startswith(("=", "+", "-", "@")):
         return f"'{value}"

@@ -21,11 +21,13 @@ def run(
     estimator: dict[str, Any],
     sha256: str | None = None,
     errors_log: str | None = None,
+    generator: dict[str, str] | None = None,
     **batch: Any,
 ) -> None:
     """Write the fits and the record of what the function read.
 
     If the job's own log is private, `errors_log` is where results/ lists the function's errors.
+    `generator` has the hash of a population's Python file.
     """
     if errors_log:
         _list_errors(Path(errors_log), estimator["name"])
@@ -38,8 +40,7 @@ def run(
     with recording(outputs.named(OPENED)):
         method = build_estimator(estimator)
         write_fits(inputs, outputs, estimator["name"], method, view=view, **batch)
-    if sha256:
-        require_unchanged({estimator["file"]: sha256})
+    require_unchanged(({estimator["file"]: sha256} if sha256 else {}) | (generator or {}))
 
 
 def _list_errors(log: Path, name: str) -> None:

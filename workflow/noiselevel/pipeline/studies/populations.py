@@ -1,30 +1,36 @@
-"""A study of `populations`, in which a {scenario} is one of them at one prevalence and AUC.
+"""A study of `populations`, in which a {scenario} is a variant of one of them.
 
 Each is tried before any job, to refuse what cannot be done and to size the jobs. It is built for
-that only if no job has saved it yet, and only if a job that needs it is to run.
+that only if no job has saved it yet, and only if a job that needs it is to run or its sizes
+follow from its events.
 """
 
 import csv
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from noiselevel.errors import Refusal
+from noiselevel.errors import Refusal, SettingsError
 from noiselevel.estimators.estimator import Estimator
 from noiselevel.estimators.registry import with_stand_in
-from noiselevel.pipeline.jobs.hashing import Jobs
+from noiselevel.pipeline.jobs.hashing import Jobs, Wildcards
 from noiselevel.pipeline.jobs.resources import Need, table_megabytes
 from noiselevel.pipeline.settings.estimator_entry import EstimatorEntry
 from noiselevel.pipeline.settings.schema import Settings
 from noiselevel.pipeline.studies.study import Arguments, Study, Values
+from noiselevel.pipeline.studies.variants import Variant, factor_columns, variants
 from noiselevel.populations.population import REAL, Population, most_real_rows
 from noiselevel.populations.weighted_rows import storage
 from noiselevel.populations.weighted_rows.population import RowPopulation
 from noiselevel.report.terminal import prose
 from noiselevel.simulation.real_rows import sampler_for
 from noiselevel.study.outputs import POPULATION_FIGURES, POPULATION_PAPER_FILES, POPULATION_TABLES
+from noiselevel.study.population_values import known_prevalence
 
-_TARGETS = ("prevalence", "auc")
+_LONG_RUN = 60  # seconds of one core, from which a run says what it will cost
+_MOST_LISTED = 8  # sizes
 
 
 class _Size(NamedTuple):
@@ -43,21 +49,16 @@ class _Fit(NamedTuple):
 class PopulationStudy(Study):
     """Its needs lie above what was measured on eleven stated terms and on a million-row pilot."""
 
+    scenarios: Values[Variant]
     summaries = (*(f"{table}.csv" for table in POPULATION_TABLES[1:]), "replicates.parquet")
     tables, figures, paper_files = POPULATION_TABLES, POPULATION_FIGURES, POPULATION_PAPER_FILES
     report_page = "populations.rst"
 
     def __init__(self, settings: Settings, folder: Path, jobs: Jobs) -> None:
         super().__init__(settings, folder, jobs)
-        self.scenarios = Values()
-        for entry in settings.populations:
-            # A job knows only its own targets, so that adding a prevalence changes no other job.
-            alone = entry.model_dump(mode="json", exclude_defaults=True, exclude={*_TARGETS})
-            for prevalence, auc, _ in entry.variants:
-                both = {"prevalence": prevalence, "auc": auc}
-                targets = {key: value for key, value in both.items() if value is not None}
-                label = "_".join(f"{key}{value}" for key, value in targets.items()) or "as_given"
-                self.scenarios[f"{entry.name}/{label}"] = alone | targets
+        every = (variant for entry in settings.populations for variant in variants(entry))
+        self.scenarios = Values({variant.folder: variant for variant in every})
+        self._found_rows: dict[str, dict[int, float]] = {}
         whole = (entry.with_file(folder) for entry in settings.populations)
         self._made_by_code = {entry.name for entry in whole if entry.is_generator or entry.effects}
         self._population = lru_cache(maxsize=1)(self._load_or_build)  # each can be large
@@ -69,7 +70,7 @@ class PopulationStudy(Study):
         return {}  # the step reads the population that `populate` has saved
 
     def population(self, wildcards: Any) -> Arguments:
-        entry = self.scenarios[wildcards.scenario]
+        entry = self.scenarios[wildcards.scenario].for_job
         sha256 = self.population_hashes.get(entry["name"], {}).get("sha256")
         return {"entry": entry, "folder": str(self.folder), "sha256": sha256}
 
@@ -81,10 +82,55 @@ class PopulationStudy(Study):
             given["errors_log"] = str(
                 self.folder / f"results/logs/replicate_own/{place}/errors.log"
             )
+        if (entry := self.scenarios[wildcards.scenario].entry).is_generator:
+            sha256 = self.population_hashes[entry.name]["sha256"]
+            given["generator"] = {str(self.folder / str(entry.file)): sha256}
         return given
 
+    def design(self, wildcards: Any) -> Arguments:
+        keys = [self.settings.sizes_of(variant.entry).key for variant in self.scenarios.values()]
+        events = {
+            column: [
+                {str(n): value for n, value in self._rows(scenario).items() if key == column}
+                for scenario, key in zip(self.scenarios, keys, strict=True)
+            ]
+            for column in ("events", "events_per_term")
+            if column in keys
+        }
+        return {"factors": factor_columns([*self.scenarios.values()]), "events": events}
+
+    def _sample_sizes(self, scenario: str) -> list[int]:
+        return list(self._rows(scenario))
+
+    def _rows(self, scenario: str) -> dict[int, float]:
+        """Each of a scenario's n, with the value that was given for it."""
+        if scenario not in self._found_rows:
+            variant, built = self.scenarios[scenario], self._population.cache_info().misses
+            try:
+                self._found_rows[scenario] = self.settings.sizes_of(variant.entry).rows(
+                    lambda: variant.keys.get("prevalence") or self._rate_and_terms(scenario)[0],
+                    lambda: self._rate_and_terms(scenario)[1],
+                )
+            except Refusal as reason:
+                raise SettingsError(f"The population {variant.name}: {reason}") from None
+            if self._population.cache_info().misses > built:
+                with suppress(Refusal):  # this spares the checks another build; they give any cause
+                    self._try_unfinished_fits(scenario)
+        return self._found_rows[scenario]
+
+    def _rate_and_terms(self, scenario: str) -> tuple[float, int]:
+        if (saved := self._saved(scenario, "population.csv")).exists():
+            with saved.open(newline="", encoding="utf-8") as stream:
+                (row,) = csv.DictReader(stream)
+            return float(row["prevalence"]), int(row["terms"])
+        population = self._population(scenario)
+        return known_prevalence(population), len(population.terms)
+
+    def _saved(self, scenario: str, file: str) -> Path:
+        return self.folder / self._jobs.find("populate", scenario=scenario).file(file)
+
     def runs_own_code(self, scenario: str, estimator: str) -> bool:
-        is_made_by_code = self.scenarios[scenario]["name"] in self._made_by_code
+        is_made_by_code = self.scenarios[scenario].entry.name in self._made_by_code
         return is_made_by_code or super().runs_own_code(scenario, estimator)
 
     @property
@@ -100,7 +146,7 @@ class PopulationStudy(Study):
         }
 
     def need_to_populate(self, wildcards: Any) -> Need:
-        size, file = self._size(wildcards.scenario), self.scenarios[wildcards.scenario].get("file")
+        size, file = self._size(wildcards.scenario), self.scenarios[wildcards.scenario].entry.file
         table = table_megabytes(str(self.folder / file)) if file else 0
         seconds = 30 + table / 5 + size.terms
         return Need(500 + table + 7 * size.saved_mb, 10 + size.saved_mb, seconds)
@@ -117,7 +163,8 @@ class PopulationStudy(Study):
 
     def need_to_summarize(self, wildcards: Any) -> Need:
         size, given = self._size(wildcards.scenario), self.settings
-        replicates, summaries = given.replicates, len(given.sample_sizes) * len(given.estimators)
+        replicates = given.replicates
+        summaries = len(self._rows(wildcards.scenario)) * len(given.estimators)
         memory = 300 + size.saved_mb + 2e-4 * size.all_rows + 7e-4 * replicates
         seconds = 5 + summaries * (0.1 + 2e-5 * replicates)
         return Need(memory, 1 + 2e-5 * (size.terms + 8) * replicates * summaries, seconds)
@@ -129,28 +176,30 @@ class PopulationStudy(Study):
     def _check_scenarios(self) -> None:
         """Refuse what cannot be simulated, with the first cause found for each population."""
         reasons: dict[str, str] = {}
-        for scenario, entry in self.scenarios.items():
+        for scenario, variant in self.scenarios.items():
             try:
-                if entry["name"] not in reasons:
+                if variant.entry.name not in reasons:
                     self._try_unfinished_fits(scenario)
             except Refusal as reason:
-                targets = ", ".join(f"{key} {entry[key]}" for key in _TARGETS if key in entry)
-                which = f"{entry['name']} ({targets})" if targets else entry["name"]
-                reasons[entry["name"]] = f"The population {which}: {reason}"
+                reasons[variant.entry.name] = f"The population {variant.name}: {reason}"
         self._population.cache_clear()
         self._seen.cache_clear()
         if reasons:
             raise Refusal("\n".join(reasons.values()))
 
     def _try_unfinished_fits(self, scenario: str) -> None:
-        for estimator, batches in self.batches.items():
-            for name, batch in batches.items():
-                job = self._fitting_job(scenario, estimator, name)
-                if not (self.folder / job.file("fits.npz")).exists():
-                    self._size(scenario)  # while the population is at hand
-                    (n,) = batch["sample_sizes"]
-                    shape = n, self._fit(scenario, estimator, n).terms
-                    self._shapes[estimator] = max(shape, self._shapes.get(estimator, shape))
+        for job in self._unfinished(scenario):
+            self._size(scenario)  # while the population is at hand
+            (n,) = self.batch(job)["sample_sizes"]
+            shape = n, self._fit(scenario, name := job["estimator"], n).terms
+            self._shapes[name] = max(shape, self._shapes.get(name, shape))
+
+    def _unfinished(self, scenario: str) -> Iterator[Wildcards]:
+        for estimator in self.estimators:
+            for batch in self.batches(scenario, estimator):
+                file = self._fitting_job(scenario, estimator, batch).file("fits.npz")
+                if not (self.folder / file).exists():
+                    yield Wildcards(scenario=scenario, estimator=estimator, batch=batch)
 
     def _trial_shape(self, estimator: str) -> tuple[int, int] | None:
         return self._shapes.get(estimator)
@@ -176,19 +225,23 @@ class PopulationStudy(Study):
         return _Size(terms, 8e-6 * saved, min(rows, population.coarse_size), rows)
 
     def _load_or_build(self, scenario: str) -> RowPopulation:
-        saved = self.folder / self._jobs.find("populate", scenario=scenario).file("population.npz")
-        if saved.exists():
+        if (saved := self._saved(scenario, "population.npz")).exists():
             return storage.load(saved)
         # Its libraries are slow to import, and most runs build nothing.
         from noiselevel.pipeline.studies.population_building import build_population
 
-        return build_population(self.scenarios[scenario], str(self.folder))[0]
+        return build_population(self.scenarios[scenario].for_job, str(self.folder))[
+            0
+        ].for_planning()
 
     def remarks(self) -> list[str]:
         """What was studied, and a paragraph for each table in which something was noticed."""
         populations = ", ".join(entry.name for entry in self.settings.populations)
         estimators = ", ".join(self.estimators)
-        sizes = "; ".join(f"{n:,}" for n in self.settings.sample_sizes)
+        every = sorted({n for scenario in self.scenarios for n in self._rows(scenario)})
+        sizes = "; ".join(f"{n:,}" for n in every)
+        if len(every) > _MOST_LISTED:
+            sizes = f"from {every[0]:,} to {every[-1]:,}"
         studied = (
             "This is a study of your own populations, so it judges none of the post's claims.\n"
             f"Populations: {populations}\nEstimators:  {estimators}\nSizes:       {sizes}"

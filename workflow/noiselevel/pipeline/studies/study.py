@@ -9,7 +9,7 @@ import subprocess
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -57,7 +57,7 @@ class Study(ABC):
         self.scalings = settings.in_effect().get("scalings", [])
         self.estimators = Values({entry.name: entry for entry in settings.estimators})
         self.own_estimators = [entry.name for entry in settings.estimators if entry.is_own]
-        self.batches = {entry.name: self._batches(entry) for entry in settings.estimators}
+        self._batches = cache(self._find_batches)
         self.datasets = Values({dataset.name: dataset for dataset in settings.datasets})
 
     # What the wildcards stand for.
@@ -82,8 +82,8 @@ class Study(ABC):
         """The files of all of a scenario's fits, in the order of the estimators and replicates."""
         return [
             self._fitting_job(wildcards.scenario, estimator, batch).file("fits.npz")
-            for estimator, batches in self.batches.items()
-            for batch in batches
+            for estimator in self.estimators
+            for batch in self.batches(wildcards.scenario, estimator)
         ]
 
     def _fitting_job(self, scenario: str, estimator: str, batch: str) -> Job:
@@ -96,7 +96,20 @@ class Study(ABC):
         return file and str((self.folder / file).absolute())
 
     def batch(self, wildcards: Any) -> Arguments:
-        return self.batches[self.estimators[wildcards.estimator].name][wildcards.batch]
+        return self.batches(wildcards.scenario, wildcards.estimator)[wildcards.batch]
+
+    def batches(self, scenario: str, estimator: str) -> Values[Arguments]:
+        return self._batches(estimator, *self._sample_sizes(scenario))
+
+    def sizes(self, wildcards: Any) -> Arguments:
+        return {"sample_sizes": self._sample_sizes(wildcards.scenario)}
+
+    def _sample_sizes(self, scenario: str) -> list[int]:
+        return self.settings.sample_sizes
+
+    def design(self, wildcards: Any) -> Arguments:
+        """The columns that `tabulate` adds to a table's parts."""
+        return {}
 
     def dataset(self, wildcards: Any) -> Arguments:
         dataset = self.datasets[wildcards.dataset]
@@ -106,10 +119,10 @@ class Study(ABC):
             "code": self._hashes("The estimator", dataset.estimators or []),
         } | dataset.options(self.folder)
 
-    def _batches(self, entry: EstimatorEntry) -> Values[Arguments]:
-        batches = Values[Arguments]()
+    def _find_batches(self, estimator: str, *every_n: int) -> Values[Arguments]:
+        batches, entry = Values[Arguments](), self.estimators[estimator]
         for nulls in self.settings.null_predictors:
-            for label, sizes, start, stop in self.settings.batches(entry, nulls):
+            for label, sizes, start, stop in self.settings.batches(entry, nulls, every_n):
                 which = {"sample_sizes": sizes, "null_predictors": [nulls]}
                 batches[f"{label}_nulls{nulls}_from{start}"] = which | {
                     "start": start,
@@ -211,7 +224,8 @@ class Study(ABC):
 
     @property
     def _curves(self) -> float:
-        return self.settings.models / len(self.settings.sample_sizes)
+        given = self.settings
+        return given.groups if given.populations else given.models / len(given.sample_sizes)
 
     # Before and after a run.
 

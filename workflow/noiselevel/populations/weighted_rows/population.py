@@ -20,7 +20,7 @@ from noiselevel.populations.population import (
     Sampler,
     most_real_rows,
 )
-from noiselevel.populations.weighted_rows.reduction import reduced
+from noiselevel.populations.weighted_rows.reduction import reduced, systematic_rows
 from noiselevel.populations.weighted_rows.rows import Rows
 from noiselevel.populations.weighted_rows.samplers import CountSampler, RowSampler, StatedRows
 from noiselevel.populations.weighted_rows.targets import Ranking, intercept_for
@@ -87,6 +87,15 @@ class RowPopulation:
     @cached_property
     def fine(self) -> Rows:
         return reduced(self.rows, self.coefficients, self.fine_size)
+
+    def for_planning(self) -> "RowPopulation":
+        """A copy whose reductions are not raked, which is quick, and close enough to plan jobs."""
+        rough = replace(self)
+        for name, size in (("coarse", self.coarse_size), ("fine", self.fine_size)):
+            if 2 * size < len(self.rows):
+                chosen, share = systematic_rows(self.rows, size)
+                vars(rough)[name] = replace(self.rows.take(chosen), share=share / share.sum())
+        return rough
 
     @property
     def coarse_size(self) -> int:
