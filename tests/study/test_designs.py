@@ -165,6 +165,14 @@ def test_sixteen_estimators_are_legible_on_a_journal_page(name, width):
     assert not re.search(r"[$\\\n{]|\b(nan|inf|None|unknown)\b", caption), caption
 
 
+def test_a_factor_that_one_population_lacks_can_go_on_the_axis():
+    tables = designed(1, [100], population=["a", "b"], share=[0.1, np.nan])
+    ax = draw(tables, "auc", x="share", rows="population").figure.axes[1]
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["0.1", "none"]
+    expected = np.c_[median("auc", np.array([2, 3])), [0, 1]]
+    assert points(ax, "a_rather_long_name_00") == pytest.approx(expected)
+
+
 def test_a_level_that_looks_like_mathematics_stays_text():
     figure = draw(designed(cost=["$5^", r"\x $6"]), "auc").figure
     figure.draw_without_rendering()

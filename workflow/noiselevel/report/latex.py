@@ -105,14 +105,14 @@ def table(
 
     floats = []
     for number, page in enumerate(pages):
-        title = rf"{text(caption)}}}\label{{tab:{label}"
+        title = rf"\caption{{{text(caption)}}}\label{{tab:{label}}}"
         if number:
-            title = rf"Table~\ref{{tab:{label}}}, continued."
+            title = rf"Table~\ref{{tab:{label}}}, continued.\par"
         parts = ("\n".join(map(line, rows, ["", *rows])) for rows in (header, *page))
         body = "\n    \\midrule\n".join(parts)
         floats.append(
             "\\begin{table}\n  \\centering\\footnotesize\\setlength{\\tabcolsep}{4pt}\n"
-            f"  \\caption{{{title}}}\n  \\medskip\n  \\sbox0{{\\begin{{tabular}}{{{columns}}}\n"
+            f"  {title}\n  \\medskip\n  \\sbox0{{\\begin{{tabular}}{{{columns}}}\n"
             f"    \\toprule\n{body}\n    \\bottomrule\n  \\end{{tabular}}}}\n"
             f"  {_NARROWED}\n  \\usebox0\n\\end{{table}}\n"
         )

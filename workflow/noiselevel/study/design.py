@@ -67,6 +67,8 @@ def level(column: str, value: Any) -> str:
     """A factor's value, as on an axis."""
     if column == "estimator":
         return estimator_label(value)
+    if pd.isna(value):  # another population's factor
+        return "none"
     if isinstance(value, str) or pd.api.types.is_bool(value):
         return printable(str(value), 60)
     if column == "prevalence":

@@ -66,11 +66,11 @@ def _population(entry: Entry, cells: pd.DataFrame) -> str:
         kind += f", and the further odds ratios {listed(_keys(entry['effects']))}"
     if "auc" in entry:
         kind += ", and all effects were scaled to give the true AUC"
-    # A setting that varies is a column of the tables, and the others are not.
+    known = set(cells.dropna(axis=1).columns)  # a setting that varies is a column of the tables
     fixed = {key: entry[key] for key in entry.keys() & {"correlation"}} | entry.get(
         "parameters", {}
     )
-    fixed = {key: value for key, value in fixed.items() if key not in cells}
+    fixed = {key: value for key, value in fixed.items() if not {key, f"parameter_{key}"} & known}
     other = ["population", "predictors", "estimator", "test", *SIZES]
     details = [*all_levels(cells.drop(columns=other, errors="ignore")), *_keys(fixed)]
     sizes = all_levels(cells[[column for column in SIZES if column in cells]])

@@ -13,6 +13,7 @@ from itertools import zip_longest
 from typing import Any, TypeVar
 
 import pandas as pd
+from pandas.api.types import is_any_real_numeric_dtype
 
 from noiselevel.report.looks import MOST_LOOKS, estimator_looks
 from noiselevel.report.plots.axes import Names, Scale
@@ -105,7 +106,7 @@ class Grid:
         parts = {"heading": [self.cells], "column": self._columns, "row": rows}
         found: dict[str, list[str]] = {name: [] for name in (*parts, "panel")}
         for column in self.cells.columns.drop(self.x or []):
-            texts = self.cells[column].map(partial(level, column), na_action="ignore").fillna("")
+            texts = self.cells[column].map(partial(level, column))
             fitting = (
                 name
                 for name, own in parts.items()
@@ -132,7 +133,8 @@ def as_label(text: str) -> str:
 
 
 def has_names(cells: Cells, x: str | None) -> bool:
-    return x is not None and not pd.api.types.is_any_real_numeric_dtype(cells[x])
+    """Whether a factor's levels are listed by name, since they are not all numbers."""
+    return x is not None and (cells[x].hasnans or not is_any_real_numeric_dtype(cells[x]))
 
 
 def _names(cells: Cells, x: str, estimators: int) -> tuple[list[str], float]:
@@ -225,7 +227,7 @@ def _room_for_names(style: Style, names: list[str], least: float) -> tuple[int, 
 
 def _numbered(values: "pd.Series[Any]") -> Any:
     """The values numbered from 0: numbers in rising order, and names as they come."""
-    is_number = pd.api.types.is_numeric_dtype(values)
+    is_number = is_any_real_numeric_dtype(values)
     return pd.factorize(values, sort=is_number, use_na_sentinel=False)[0]
 
 

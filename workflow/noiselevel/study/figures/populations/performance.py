@@ -279,8 +279,9 @@ def _places(grid: Grid, levels: "pd.Series[Any]") -> Any:
     """Where these levels of the factor `x` lie along its axis."""
     if grid.x in SIZES:
         return levels
-    every = list(grid.cells[str(grid.x)].unique())
-    return levels.map((every if has_names(grid.cells, grid.x) else sorted(every)).index)
+    every = pd.Index(grid.cells[str(grid.x)].unique())
+    ordered = every if has_names(grid.cells, grid.x) else every.sort_values()
+    return ordered.get_indexer(pd.Index(levels))
 
 
 def _reference(panel: Panel, values: "pd.Series[float]", look: Look, horizontal: bool) -> None:
@@ -335,13 +336,15 @@ def _finding(grid: Grid, measure: _Shown, share: str) -> str:
         return f"{value} ({estimator_label(row['estimator'])})"
 
     ranges, x = [], str(grid.x)
-    ends = [known] if x == "estimator" else [own for _, own in known.groupby(cells[x])]
+    ends = (
+        [known] if x == "estimator" else [own for _, own in known.groupby(cells[x], dropna=False)]
+    )
     for own in ends[:: max(len(ends) - 1, 1)]:
         ranked = own.sort_values("value")
         least, greatest = owned(ranked.iloc[0]), owned(ranked.iloc[-1])
         values = least if len(ranked) == 1 else f"between {least} and {greatest}"
         where = cell_name(cells.loc[own.index].iloc[0].to_dict(), [x])
-        ranges.append(values if x == "estimator" else f"{values} at {where}")
+        ranges.append(values if x == "estimator" or not where else f"{values} at {where}")
     start = "In the first panel, the" if len(cells) < len(grid.cells) else "The"
     return f"{start} {measure.name} is {', and '.join(ranges)}."
 
