@@ -173,6 +173,17 @@ def test_what_cannot_be_done_is_refused_before_any_job(folder, change, message):
         check(folder, STUDY | change)
 
 
+def test_only_a_long_run_says_what_it_has_to_do(folder):
+    def forecast(cores, **changes):
+        with workflow_in(folder, STUDY | {"populations": [PLAIN]} | changes) as workflow:
+            return " ".join((workflow.STUDY.forecast(cores) or "").split())
+
+    assert not forecast(1)
+    long = {"replicates": 10**5, "sample_sizes": [100, 1000]}
+    said = r"has 2 cells and 200,000 fits to do. They should take about \d minutes on 2 cores."
+    assert re.search(said, forecast(2, **long))
+
+
 def test_real_rows_ask_for_more_than_counts_do(folder):
     changes = {"estimators": ["cross_entropy", "smote"], "sample_sizes": [1e6]}
     job = {"scenario": "plain/prevalence0.02_auc0.78_predictors2", "batch": "n1000000_nulls0_from0"}

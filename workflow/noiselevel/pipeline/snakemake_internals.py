@@ -90,6 +90,11 @@ class Snakemake:
 
     # While Snakemake finds the jobs.
 
+    @property
+    def local_cores(self) -> int | None:
+        """The cores that run the jobs, or None on a cluster."""
+        return self._workflow.resource_settings.cores if self._workflow.local_exec else None
+
     def is_target(self, file: Path) -> bool:
         return str(file) in self._workflow.dag.targetfiles
 

@@ -7,6 +7,7 @@ The manifest does, and the job that publishes any other file is forced to run.
 import os
 import re
 import shutil
+import sys
 from collections.abc import Iterable, Mapping
 from functools import cache, cached_property
 from pathlib import Path
@@ -131,6 +132,8 @@ class ResultsFolder:
         self._protect_inputs()
         if self._at_start():
             self._study.check(self._toolchain)
+            if forecast := self._study.forecast(self._snakemake.local_cores):
+                print(forecast, file=sys.stderr)
         self._snakemake.surround_run(self._begin, self._finish)
 
     def _protect_inputs(self) -> None:

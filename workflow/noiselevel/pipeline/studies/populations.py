@@ -6,6 +6,7 @@ follow from its events.
 """
 
 import csv
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, lru_cache
@@ -25,11 +26,13 @@ from noiselevel.populations.population import REAL, Population, most_real_rows
 from noiselevel.populations.weighted_rows import storage
 from noiselevel.populations.weighted_rows.population import RowPopulation
 from noiselevel.report.terminal import prose
+from noiselevel.report.wording import counted
 from noiselevel.simulation.real_rows import sampler_for
 from noiselevel.study.outputs import POPULATION_FIGURES, POPULATION_PAPER_FILES, POPULATION_TABLES
 from noiselevel.study.population_values import known_prevalence
 
 _LONG_RUN = 60  # seconds of one core, from which a run says what it will cost
+_JOB_START = 1.2  # seconds, with a job's share of the checks of the rows; measured
 _MOST_LISTED = 8  # sizes
 
 
@@ -156,10 +159,34 @@ class PopulationStudy(Study):
         fit = self._fit(wildcards.scenario, wildcards.estimator, *batch["sample_sizes"])
         fits = batch["stop"] - batch["start"]
         values, results = fit.sample_rows * (fit.terms + 1), 2e-5 * (fit.terms + 105) * fits
-        fitting = 3e-8 * values * (1 + fit.terms / 50) * (1 + fit.cost)
-        judging = 0.3 if self.estimators[wildcards.estimator].model else 7e-7 * size.judged_rows
         memory = 400 + size.saved_mb + 2e-4 * size.all_rows + 1e-4 * values + 3 * results
-        return Need(memory, 1 + results, 5 + 1.5e-5 * size.all_rows + fits * (fitting + judging))
+        return Need(memory, 1 + results, 5 + 1.5e-5 * size.all_rows + self._seconds(wildcards))
+
+    def _seconds(self, job: Any) -> float:
+        """The time that a job spends on fitting and judging its replicates."""
+        batch = self.batch(job)
+        fit = self._fit(job.scenario, job.estimator, *batch["sample_sizes"])
+        fitting = 3e-8 * fit.sample_rows * (fit.terms + 1) * (1 + fit.terms / 50) * (1 + fit.cost)
+        judged = self._size(job.scenario).judged_rows
+        judging = 0.3 if self.estimators[job.estimator].model else 7e-7 * judged
+        return float((batch["stop"] - batch["start"]) * (fitting + judging))
+
+    def forecast(self, cores: int | None) -> str | None:
+        jobs = [job for scenario in self.scenarios for job in self._unfinished(scenario)]
+        if (seconds := sum(_JOB_START + self._seconds(job) for job in jobs)) < _LONG_RUN:
+            return None
+        cells = {(job["scenario"], *self.batch(job)["sample_sizes"]) for job in jobs}
+        fits = sum(batch["stop"] - batch["start"] for batch in map(self.batch, jobs))
+        busy = min(cores or 1, len(jobs))
+        minutes = math.ceil(seconds / 60 / busy)
+        time = counted(minutes, "minute") if minutes < 120 else counted(round(minutes / 60), "hour")
+        where = f"on {counted(busy, 'core')}" if cores else "in all, shared among the jobs"
+        is_guess = any(job["estimator"] in self.own_estimators for job in jobs)
+        return prose(
+            f"This run has {counted(len(cells), 'cell')} and {counted(fits, 'fit')} to do. They "
+            f"should take about {time} {where}.",
+            "That is only a guess for your own function or model." if is_guess else "",
+        )
 
     def need_to_summarize(self, wildcards: Any) -> Need:
         size, given = self._size(wildcards.scenario), self.settings

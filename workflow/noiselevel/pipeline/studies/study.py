@@ -266,6 +266,10 @@ class Study(ABC):
         if trial.returncode:
             raise Refusal(f"The estimator {entry.name}: {trial.stderr.strip()}")
 
+    def forecast(self, cores: int | None) -> str | None:
+        """What a long run has to do and how long it will take, once `check` has passed."""
+        return None
+
     def remarks(self) -> list[str]:
         """Paragraphs about the study, to be printed once it has run."""
         return []
