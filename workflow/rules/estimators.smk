@@ -75,7 +75,6 @@ rule summarize:
             STUDY.sizes,
             estimators=[entry.for_job(FOLDER) for entry in SETTINGS.estimators],
             null_predictors=SETTINGS.null_predictors,
-            replicates=SETTINGS.replicates,
             thresholds=SETTINGS.thresholds,
         ),
     message:

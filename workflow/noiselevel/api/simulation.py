@@ -243,9 +243,9 @@ def simulate_samples(
 
     # A generator of its own, so that bad arguments fail before the first sample is asked for.
     def rows() -> Iterator[Sample]:
-        for first, points in samples.samples(sampler):
+        for _, points in samples.samples(sampler):
             in_own_units = points.rescaled(np.zeros_like(scales), scales)
-            for index in range(min(len(points.design), samples.stop - first)):
+            for index in range(len(points.design)):
                 yield as_rows(in_own_units, index)
 
     return rows()

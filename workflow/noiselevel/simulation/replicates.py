@@ -51,14 +51,16 @@ class Replicates(NamedTuple):
     stop: int
 
     def samples(self, sampler: Sampler) -> Stacks:
-        """The samples in order. The first and last stacks may go beyond `start` and `stop`."""
+        """The samples in order. Whole stacks are drawn, so that no sample depends on the range."""
         others = self.population.drawn_terms - 1
         # Real rows are slow to draw, and a slow estimator's job takes only a few samples.
         span = sampler.chunk if sampler.kind == REAL else BLOCK
         for block in range(self.start // span * span, self.stop, span):
             rng = self.population.stream(self.seed, "replicates", block, others)
             for first in range(block, min(block + span, self.stop), sampler.chunk):
-                yield first, sampler.draw(rng, sampler.chunk)
+                wanted = slice(max(self.start - first, 0), self.stop - first)
+                if len((samples := sampler.draw(rng, sampler.chunk).take(wanted)).positives):
+                    yield first + wanted.start, samples
 
     def fit(self, estimator: Estimator, *judges: Judge, every_term: bool = False) -> Columns:
         """The columns of replicates.parquet: each replicate's estimates, and the judges' values.
@@ -76,15 +78,13 @@ class Replicates(NamedTuple):
         del fits[HAS_MODEL]
         if not every_term:
             del fits[LINES], fits[COEFFICIENTS], fits[STANDARD_ERRORS]
-        return {name: column[: self.stop - self.start] for name, column in fits.items()}
+        return fits
 
     def _with_progress(self, samples: Stacks, label: str) -> Stacks:
-        """Only the samples that were asked for, since each fit may be slow."""
         with ProgressLine(_PAUSE) as line:
             for number, sample in samples:
-                if self.start <= number < self.stop:
-                    line(f"{label}: sample {number + 1:,} of {self.stop:,}")
-                    yield number, sample
+                line(f"{label}: sample {number + 1:,} of {self.stop:,}")
+                yield number, sample
 
 
 def one_by_one(stacks: Stacks) -> Stacks:

@@ -25,7 +25,9 @@ def provenance(study: Study, jobs: Jobs, toolchain: Toolchain) -> dict[str, Any]
             name: {"sha256": given["sha256"], "estimators": given["code"]}
             for name, given in measured.items()
         },
-        "estimators": study.code_hashes,
+        "estimators": {
+            name: dict(study.code_hashes.get(name, {})) for name in study.own_estimators
+        },
         "style": study.style["parameters"],
         "code": {"version": __version__, "sha256": _code_hash(toolchain.home)},
         "packages": versions("snakemake", *([] if toolchain.use_conda else sorted(libraries))),
@@ -49,9 +51,8 @@ def changed_parts(file: Path, current: dict[str, Any]) -> list[str]:
     """The parts in which a stored record differs from the current one."""
 
     def as_planned(entry: dict[str, Any]) -> dict[str, Any]:
-        return {
-            key: value for key, value in entry.items() if key != "imports"
-        }  # the jobs add these
+        added_by_jobs = ("imports", "libraries")
+        return {key: value for key, value in entry.items() if key not in added_by_jobs}
 
     recorded = json.loads(file.read_bytes(), object_hook=as_planned)
     return [part for part in current if recorded.get(part) != current[part]]

@@ -4,12 +4,9 @@ Starting a job takes as long as a thousand quick fits, so small batches at neigh
 job. The ranges of n that count as neighbours are fixed, so adding an n changes one job alone.
 """
 
-import math
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
-
-from noiselevel.limits import BLOCK
 
 _SHARED_REPLICATES = 1000  # later ones never share, which bounds what adding an n recomputes
 _ROWS_A_JOB = 10**6  # in all of its samples, which a forest of 100 trees fits in three minutes
@@ -26,28 +23,21 @@ class Batch(NamedTuple):
 
 
 def batches(
-    sample_sizes: Sequence[int], replicates: int, batch_size: int, quick: bool
+    sample_sizes: Sequence[int], replicates: int, batch_size: int, quick: bool, slow: bool
 ) -> Iterator[Batch]:
     """Yield each job's range of replicates and sample sizes. Only `quick` fits share a job among n.
 
-    Ranges are whole blocks of replicates, so raising `replicates` changes only the last one.
+    A `slow` estimator, which is a user's own on real rows, gets ranges that shorten as n grows.
+    Raising `replicates` changes only the last range.
     """
-    total = BLOCK * math.ceil(replicates / BLOCK)
-    for start in range(0, total, batch_size):
-        stop = min(start + batch_size, total)
-        shared = quick and stop <= _SHARED_REPLICATES
-        for label, sizes in groupby(sample_sizes, _range_of if shared else "n{}".format):
-            yield Batch(label, list(sizes), start, stop)
-
-
-def own_batches(
-    sample_sizes: Sequence[int], replicates: int, batch_size: int, every_row: bool
-) -> Iterator[Batch]:
-    """The batches of a user's own code, which may be slow, and so fits no replicate to spare."""
-    for n in sample_sizes:
-        size = min(batch_size, max(_ROWS_A_JOB // n, 1)) if every_row else batch_size
+    for label, group in groupby(sample_sizes, _range_of if quick else "n{}".format):
+        sizes = list(group)
+        size = min(batch_size, max(_ROWS_A_JOB // sizes[0], 1)) if slow else batch_size
         for start in range(0, replicates, size):
-            yield Batch(f"n{n}", [n], start, min(start + size, replicates))
+            if (stop := min(start + size, replicates)) <= _SHARED_REPLICATES:
+                yield Batch(label, sizes, start, stop)
+            else:
+                yield from (Batch(f"n{n}", [n], start, stop) for n in sizes)
 
 
 def _range_of(n: int) -> str:

@@ -38,7 +38,7 @@ from noiselevel.pipeline.settings.automatic import (
     POPULATION_ESTIMATORS,
     POSTS_SIZES,
 )
-from noiselevel.pipeline.settings.batches import Batch, batches, own_batches
+from noiselevel.pipeline.settings.batches import Batch, batches
 from noiselevel.pipeline.settings.entries import Dataset, DistributionEntry, Figures, ScalingEntry
 from noiselevel.pipeline.settings.estimator_entry import DISTINCT_LABELS, EstimatorEntry
 from noiselevel.population_entries.entry import PopulationEntry
@@ -216,10 +216,9 @@ class Settings(Strict):
 
     def batches(self, estimator: EstimatorEntry, nulls: int, sizes: Sequence[int]) -> list[Batch]:
         """The batches of replicates, one for each job, in which an estimator fits one scenario."""
-        work, every_row = (sizes, self.replicates, self.batch_size), estimator.needs.every_row
-        if estimator.is_own:
-            return list(own_batches(*work, every_row))
-        return list(batches(*work, quick=not (nulls or self.populations or every_row)))
+        is_own, every_row = estimator.is_own, estimator.needs.every_row
+        quick = not (nulls or self.populations or is_own or every_row)
+        return list(batches(sizes, self.replicates, self.batch_size, quick, is_own and every_row))
 
     @model_validator(mode="after")
     def _put_in_order(self) -> Self:

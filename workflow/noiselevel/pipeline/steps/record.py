@@ -46,7 +46,7 @@ def run(inputs: Files, outputs: Files, results: str, source: str, record: dict[s
 
 
 def _add_imports(record: dict[str, Any], opened: list[Path], results: Path) -> None:
-    """Give each of the user's estimators and populations the hashes of what its jobs read."""
+    """Give each of the user's estimators and populations the hashes or versions of what it read."""
     for path in opened:
         _, step, *place, _, _ = path.relative_to(results).parts
         if step == "measure":
@@ -55,6 +55,8 @@ def _add_imports(record: dict[str, Any], opened: list[Path], results: Path) -> N
             owners = [record["populations"].get(place[0], {})]
         else:  # a built-in estimator, which has no entry, may sample a user's generator
             owners = [record["estimators"].get(place[-2], {})]
-        found = {name: sha256 for name, sha256 in read_record(path)["files"].items() if sha256}
-        for owner in owners:
-            owner["imports"] = dict(sorted((owner.get("imports", {}) | found).items()))
+        read = read_record(path)
+        for key, states in (("imports", read["files"]), ("libraries", read["libraries"])):
+            found = {name: state for name, state in states.items() if state}
+            for owner in owners:
+                owner[key] = dict(sorted((owner.get(key, {}) | found).items()))

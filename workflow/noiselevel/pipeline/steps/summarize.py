@@ -33,7 +33,6 @@ def run(
     inputs: Files,
     outputs: Files,
     estimators: list[dict[str, Any]],
-    replicates: int,
     thresholds: list[float] | None = None,
     **which: Any,
 ) -> None:
@@ -46,7 +45,7 @@ def run(
     limits = {e["name"]: None if "formula" in e else with_stand_in(e).loss for e in estimators}
 
     def checks(entry: str) -> NDArray[Any]:
-        return np.concatenate(list(_first_records(batches[entry], entry, replicates)))
+        return np.concatenate([_records(batch, entry) for batch in batches[entry]])
 
     tables: dict[str, list[Row]] = defaultdict(list)
     writer = None
@@ -62,7 +61,7 @@ def run(
                     further["calibration_curves.csv"] = CurveTable(columns["prevalence"])
                     further |= decision_tables(source.rows, risks, checks(f"{entry}/decisions"))
                 kept = []
-                for fits in _row_groups(batches[entry], entry, replicates):
+                for fits in _row_groups(batches[entry], entry):
                     for table in further.values():
                         table.add(fits)
                     # Medians need every replicate, but not every term.
@@ -102,19 +101,16 @@ def _holders(batches: Iterable[Path]) -> dict[str, list[Path]]:
     return holders
 
 
-def _first_records(batches: list[Path], name: str, replicates: int) -> Iterator[NDArray[Any]]:
-    """Yield each batch's records under `name`, of only the first `replicates` fits."""
-    for batch in batches:
-        with np.load(batch) as archive:
-            records = archive[name]
-        yield records[records["replicate"] < replicates]
+def _records(batch: Path, name: str) -> NDArray[Any]:
+    with np.load(batch) as archive:
+        return np.asarray(archive[name])
 
 
-def _row_groups(batches: list[Path], name: str, replicates: int) -> Iterator[Columns]:
-    """Yield the first `replicates` fits under `name`, in groups whose size is not the batches'."""
+def _row_groups(batches: list[Path], name: str) -> Iterator[Columns]:
+    """Yield the fits under `name`, in groups whose size does not depend on the batches'."""
     waiting: list[NDArray[Any]] = []
-    for batch, records in zip(batches, _first_records(batches, name, replicates), strict=True):
-        waiting.append(records)
+    for batch in batches:
+        waiting.append(records := _records(batch, name))
         size = min(_ROW_GROUP, _GROUP_BYTES // records.itemsize)
         if sum(map(len, waiting)) >= size or batch == batches[-1]:
             records = np.concatenate(waiting)
