@@ -240,12 +240,13 @@ def test_the_latex_compiles_and_stays_on_its_pages(tmp_path):
 @pytest.mark.parametrize(
     "populations, figures, message",
     [
-        (True, {"x": "size"}, "x is 'size'; choose from population, prevalence, auc_at_truth, n"),
+        (True, {"x": "size"}, "x is 'size'; choose from .* predictors, n, events, estimator"),
+        (True, {"x": "correlation"}, "x is 'correlation'; choose from"),
         (True, {"x": "n", "rows": "n"}, "n in two places"),
         (False, {"rows": "n"}, "rows applies only to a study of `populations`"),
     ],
 )
 def test_a_place_for_no_factor_is_refused(populations, figures, message):
-    entry = {"name": "plain", "predictors": 2, "prevalence": 0.1, "auc": 0.7}
+    entry = {"name": "plain", "predictors": [2, 3], "prevalence": 0.1, "auc": 0.7, "events": 9}
     with pytest.raises(SettingsError, match=message):
         load({"populations": [entry] * populations, "figures": figures})

@@ -11,10 +11,10 @@ from noiselevel.report.latex import TableRow, table
 from noiselevel.report.tables import select
 from noiselevel.report.wording import counted, measured, number, percent, significant, size
 from noiselevel.study.design import (
+    SIZES,
     aligned,
     cell_name,
     design,
-    factors,
     level,
     samples,
     variant_columns,
@@ -127,15 +127,17 @@ def _by_design(
     What all of the variants share is in the caption.
     """
     cells = design(tables)
-    variant, size = variant_columns(cells), factors(cells)[-1]
+    variant = variant_columns(cells)
     varying = [column for column in variant if cells[column].nunique(dropna=False) > 1]
-    sizes = list(dict.fromkeys([size, "n"]))
+    sizes = [column for column in SIZES if column in cells]
     entries = pd.concat([cells["estimator"].map(estimator_label), *columns.values()], axis=1)
     groups: list[list[TableRow]] = []
     for _, own in cells.groupby(variant, sort=False, dropna=False):
         groups.append([cell_name(own.iloc[0].to_dict(), varying)] if varying else [])
-        for _, cell in own.groupby(size):
-            leading = [level(column, cell[column].iloc[0]) for column in sizes]
+        for _, cell in own.groupby("n"):
+            leading = [
+                level(str(c), n) if pd.notna(n) else "" for c, n in cell[sizes].max().items()
+            ]
             for row in entries.loc[cell.index].to_numpy():
                 groups[-1].append([*leading, *row])
     shared = cell_name(cells.iloc[0].to_dict(), [c for c in variant if c not in varying])

@@ -41,6 +41,7 @@ from noiselevel.pipeline.settings.automatic import (
 from noiselevel.pipeline.settings.batches import Batch, batches
 from noiselevel.pipeline.settings.entries import Dataset, DistributionEntry, Figures, ScalingEntry
 from noiselevel.pipeline.settings.estimator_entry import DISTINCT_LABELS, EstimatorEntry
+from noiselevel.pipeline.settings.variants import varying_factors
 from noiselevel.population_entries.entry import PopulationEntry
 from noiselevel.population_entries.sizes import EventCounts, RowCounts, Sizes, sizes_in
 from noiselevel.populations.distributions import DISTRIBUTIONS
@@ -237,7 +238,12 @@ class Settings(Strict):
     @property
     def _factors(self) -> list[str]:
         """The columns of a study of populations that its figures can be divided by."""
-        return [*POPULATION_KEY, "n", "estimator"] if self.populations else []
+        if not self.populations:
+            return []
+        varying = [name for entry in self.populations for name in varying_factors(entry)]
+        sizes = {self.sizes_of(entry).key for entry in self.populations}
+        events = [key for key in ("events", "events_per_term") if key in sizes]
+        return [*POPULATION_KEY, *dict.fromkeys(varying), "n", *events, "estimator"]
 
     @model_validator(mode="after")
     def _check_kind(self) -> Self:

@@ -20,8 +20,8 @@ from noiselevel.pipeline.jobs.hashing import Jobs, Wildcards
 from noiselevel.pipeline.jobs.resources import Need, table_megabytes
 from noiselevel.pipeline.settings.estimator_entry import EstimatorEntry
 from noiselevel.pipeline.settings.schema import Settings
+from noiselevel.pipeline.settings.variants import Variant, factor_columns, variants
 from noiselevel.pipeline.studies.study import Arguments, Study, Values
-from noiselevel.pipeline.studies.variants import Variant, factor_columns, variants
 from noiselevel.populations.population import REAL, Population, most_real_rows
 from noiselevel.populations.weighted_rows import storage
 from noiselevel.populations.weighted_rows.population import RowPopulation

@@ -45,7 +45,9 @@ class Variant(NamedTuple):
     def name(self) -> str:
         """Its entry's name, with the values that tell it from that entry's other variants."""
         shown = {key: own for key, own in self.keys.items() if key in _TARGETS}
-        shown |= {key: own for key, own in self.columns.items() if key in _varying(self.entry)}
+        shown |= {
+            key: own for key, own in self.columns.items() if key in varying_factors(self.entry)
+        }
         values = ", ".join(f"{key} {value}" for key, value in shown.items())
         return f"{self.entry.name} ({values})" if values else self.entry.name
 
@@ -65,7 +67,7 @@ def variants(entry: PopulationEntry) -> Iterator[Variant]:
 def factor_columns(every: Sequence[Variant]) -> dict[str, list[Any]]:
     """For each factor that varies within an entry, its value in each variant, or None."""
     columns = {}
-    for name in dict.fromkeys(name for variant in every for name in _varying(variant.entry)):
+    for name in dict.fromkeys(name for variant in every for name in varying_factors(variant.entry)):
         values = [variant.columns.get(name) for variant in every]
         if not all(value is None or type(value) in (int, float) for value in values):
             values = [v if v is None or isinstance(v, str) else json.dumps(v) for v in values]
@@ -73,7 +75,7 @@ def factor_columns(every: Sequence[Variant]) -> dict[str, list[Any]]:
     return columns
 
 
-def _varying(entry: PopulationEntry) -> list[str]:
+def varying_factors(entry: PopulationEntry) -> list[str]:
     return [
         name for name, own in _as_columns(entry.levels, entry.parameters or {}).items() if own[1:]
     ]
