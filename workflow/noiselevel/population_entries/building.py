@@ -150,7 +150,8 @@ class Generated(Assumption):
 
 
 def read_generator(entry: PopulationEntry, folder: Path) -> Generated:
-    parameters = {name: _only(name, values) for name, values in (entry.parameters or {}).items()}
+    given, hint = entry.parameters or {}, ". To pass the list whole, put it inside another"
+    parameters = {name: _only(name, values, hint) for name, values in given.items()}
     source = Generator(entry.file and str(folder / entry.file), entry.function, parameters)
     source.find_columns()
     check_count(len(terms := source.terms))
@@ -170,7 +171,7 @@ def _marginal(predictor: StatedPredictor) -> Marginal:
     return found
 
 
-def _only(key: str, values: list[Any] | None) -> Any:
+def _only(key: str, values: list[Any] | None, hint: str = "") -> Any:
     if values and values[1:]:
-        raise Refusal(f"{key} is {values!s:.80}, which makes several populations; choose one")
+        raise Refusal(f"{key} is {values!s:.80}, which makes several populations; choose one{hint}")
     return values[0] if values else None

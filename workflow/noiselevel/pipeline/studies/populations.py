@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from noiselevel.errors import Refusal, SettingsError
-from noiselevel.estimators.estimator import Estimator
+from noiselevel.estimators.estimator import Estimator, Needs
 from noiselevel.estimators.registry import with_stand_in
 from noiselevel.pipeline.jobs.hashing import Jobs, Wildcards
 from noiselevel.pipeline.jobs.resources import Need, table_megabytes
@@ -32,7 +32,7 @@ from noiselevel.study.outputs import POPULATION_FIGURES, POPULATION_PAPER_FILES,
 from noiselevel.study.population_values import known_prevalence
 
 _LONG_RUN = 60  # seconds of one core, from which a run says what it will cost
-_JOB_START = 1.2  # seconds, with a job's share of the checks of the rows; measured
+_FEW_EVENTS = 4  # for each term, below which Firth's fit needs its further starts
 _MOST_LISTED = 8  # sizes
 
 
@@ -47,6 +47,7 @@ class _Fit(NamedTuple):
     sample_rows: int  # the points in one sample
     terms: int  # that the estimator sees
     cost: float  # relative to maximum likelihood's
+    usual_cost: float  # the same, without further starts unless they are likely
 
 
 class PopulationStudy(Study):
@@ -159,21 +160,23 @@ class PopulationStudy(Study):
         fit = self._fit(wildcards.scenario, wildcards.estimator, *batch["sample_sizes"])
         fits = batch["stop"] - batch["start"]
         values, results = fit.sample_rows * (fit.terms + 1), 2e-5 * (fit.terms + 105) * fits
+        fitting = 3e-8 * values * (1 + fit.terms / 50) * (1 + fit.cost)
+        judging = 0.3 if self.estimators[wildcards.estimator].model else 7e-7 * size.judged_rows
         memory = 400 + size.saved_mb + 2e-4 * size.all_rows + 1e-4 * values + 3 * results
-        return Need(memory, 1 + results, 5 + 1.5e-5 * size.all_rows + self._seconds(wildcards))
+        return Need(memory, 1 + results, 5 + 1.5e-5 * size.all_rows + fits * (fitting + judging))
 
-    def _seconds(self, job: Any) -> float:
-        """The time that a job spends on fitting and judging its replicates."""
+    def _usual_seconds(self, job: Any) -> float:
+        """A job's likely time, which for three to 24 terms was within a factor of about 3."""
         batch = self.batch(job)
         fit = self._fit(job.scenario, job.estimator, *batch["sample_sizes"])
-        fitting = 3e-8 * fit.sample_rows * (fit.terms + 1) * (1 + fit.terms / 50) * (1 + fit.cost)
+        fitting = fit.usual_cost * (4e-4 + 1.5e-8 * fit.sample_rows * (fit.terms + 1))
         judged = self._size(job.scenario).judged_rows
         judging = 0.3 if self.estimators[job.estimator].model else 7e-7 * judged
-        return float((batch["stop"] - batch["start"]) * (fitting + judging))
+        return float(1.2 + (batch["stop"] - batch["start"]) * (fitting + judging))
 
     def forecast(self, cores: int | None) -> str | None:
         jobs = [job for scenario in self.scenarios for job in self._unfinished(scenario)]
-        if (seconds := sum(_JOB_START + self._seconds(job) for job in jobs)) < _LONG_RUN:
+        if (seconds := sum(map(self._usual_seconds, jobs))) < _LONG_RUN:
             return None
         cells = {(job["scenario"], *self.batch(job)["sample_sizes"]) for job in jobs}
         fits = sum(batch["stop"] - batch["start"] for batch in map(self.batch, jobs))
@@ -236,7 +239,11 @@ class PopulationStudy(Study):
         estimator = _estimator(self.estimators[name], population)
         sampler = sampler_for(estimator, population)
         rows = n if sampler.kind == REAL else sampler.draw(population.stream(0), 1).design.shape[-1]
-        return _Fit(rows, len(population.scales), estimator.cost.several_predictors)
+        terms, rate, cost = len(population.scales), population.source.prevalence, estimator.cost
+        has_few_events = n * min(rate, 1 - rate) < _FEW_EVENTS * terms
+        searches = has_few_events or estimator.needs is Needs.OUTERMOST_ROWS
+        usual = cost.several_predictors if searches else min(cost)
+        return _Fit(rows, terms, cost.several_predictors, usual)
 
     def _through(self, scenario: str, formula: str | None) -> RowPopulation:
         if formula is None:
