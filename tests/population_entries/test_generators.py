@@ -1,12 +1,14 @@
 """A user's own generator, against the closed forms of two normal classes."""
 
 import math
+import runpy
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit, logit, ndtr
+from scipy.stats import multivariate_normal
 
 import noiselevel
 from noiselevel.cli import main
@@ -16,6 +18,7 @@ from noiselevel.population_entries.formulas import seen_through
 from noiselevel.populations.weighted_rows import storage
 from noiselevel.populations.weighted_rows.targets import Targets
 from noiselevel.study.population_values import known_prevalence
+from running import ROOT
 
 # The events come first, as they do in many a published simulation.
 WORLD = """
@@ -85,6 +88,18 @@ def test_a_generator_serves_python_and_the_size_command(file, capsys, monkeypatc
     monkeypatch.setattr("sys.argv", ["noiselevel", *words])
     main()
     assert "a true AUC of 0.760" in " ".join(capsys.readouterr().out.split())
+
+
+def test_carrieros_example_has_the_risks_of_its_two_densities():
+    draw = runpy.run_path(str(ROOT / "examples/carriero.py"))["draw"]
+    X, risk = draw(100_000, np.random.default_rng(0), share=0.2)
+    covariance = np.eye(8)
+    covariance[:6, :6] += 0.2 * (1 - np.eye(6))
+    events = 0.2 * multivariate_normal([0.6043] * 8, 0.7 * covariance).pdf(X)
+    others = 0.8 * multivariate_normal([0] * 8, covariance).pdf(X)
+    np.testing.assert_allclose(risk, events / (events + others))
+    assert risk.mean() == pytest.approx(0.2, abs=0.003)
+    assert risk @ X / risk.sum() == pytest.approx([0.6043] * 8, abs=0.02)
 
 
 def column(n, rng):

@@ -166,7 +166,7 @@ class PopulationStudy(Study):
         return Need(memory, 1 + results, 5 + 1.5e-5 * size.all_rows + fits * (fitting + judging))
 
     def _usual_seconds(self, job: Any) -> float:
-        """A job's likely time, which for three to 24 terms was within a factor of about 3."""
+        """A job's likely time. For three to 24 terms, most fits were within a factor of 2 of it."""
         batch = self.batch(job)
         fit = self._fit(job.scenario, job.estimator, *batch["sample_sizes"])
         fitting = fit.usual_cost * (4e-4 + 1.5e-8 * fit.sample_rows * (fit.terms + 1))
