@@ -6,6 +6,7 @@ populations:
   - {name: moderate, file: carriero.py, parameters: {share: 0.2}, sample_sizes: [124, 247]}
   - {name: rare, file: carriero.py, parameters: {share: 0.02}, sample_sizes: [899, 1797]}
 replicates: 2000
+thresholds: [0.02, 0.1, 0.5]
 estimators:
   - cross_entropy
   - undersampled

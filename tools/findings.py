@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import entr
 from scipy.stats import sem
 
 import noiselevel
@@ -89,29 +92,64 @@ def growing_events(tables: Tables) -> str:
     return _table(header, rows)
 
 
-def rebalancing(tables: Tables) -> dict[str, str]:
-    """Three tables for the rarer prevalence: of risks, of net benefit, and of who is flagged."""
-    prevalence = tables["population"]["prevalence"].min()
-    fits = select(tables["performance"], prevalence=prevalence)
-    least, middle, most = fits["n"].unique()
-    decisions = select(tables["thresholds"], prevalence=prevalence, n=middle)
-    header = ["n", "Estimator", "Calibration intercept", "Calibration slope", "AUC", "Risk error"]
-    risks = (
+def carriero(tables: Tables) -> dict[str, str]:
+    """Our values beside the published ones, and the decisions in the largest cell."""
+    theirs = pd.read_csv(Path(__file__).parents[1] / "tests/reference/carriero2025.csv")
+    spread: Any = tables["percentiles"].set_index(["n", "estimator", "measure"])
+    names = {"none": "cross_entropy", "undersample": "undersampled", "oversample": "oversampled"}
+
+    def beside(row: dict[Any, Any]) -> list[str]:
+        name = names.get(row["correction"], row["correction"])
+        slope, auc, brier = (
+            spread.loc[row["n"], name, measure] for measure in ("calibration_slope", "auc", "brier")
+        )
+        quartiles = ("p25", "p50", "p75")
+        return [
+            f"{row['event_fraction']:.0%}, {row['n']:,}",
+            estimator_label(name),
+            " ".join(f"{slope[part]:.2f}" for part in quartiles),
+            " ".join(f"{row[f'slope_{part}']:.2f}" for part in quartiles),
+            f"{auc['p50']:.3f} ({row['median_auc']:.3f})",
+            f"{brier['p50']:.4f} ({row['median_brier']:.4f})",
+        ]
+
+    header = ["Events, n", "Estimator", "Slope's quartiles", "Theirs", "Median AUC (theirs)"]
+    rows = map(beside, theirs.sort_values(["event_fraction", "n"]).to_dict("records"))
+    decisions = select(tables["thresholds"], n=(n := int(theirs["n"].max())))
+    return {
+        "carriero": _table([*header, "Median Brier score (theirs)"], rows),
+        "net_benefit": _net_benefit(decisions[decisions["threshold"] < 0.5], n),
+        "moved_threshold": _moved_threshold(decisions, theirs["event_fraction"].min(), n),
+    }
+
+
+def goorbergh(tables: Tables) -> str:
+    """The hardest of the cells."""
+    fits = select(tables["performance"], prevalence=0.01, predictors=24, n=2500)
+    rows = (
         [
-            f"{row['n']:,}",
             estimator_label(row["estimator"]),
             f"{row['median_calibration_intercept']:z.2f}".replace("-", "−"),
             f"{row['median_calibration_slope']:.2f}",
-            f"{row['auc']:.3f}",
-            f"{row['risk_error']:.3f}",
+            f"{row['median_auc']:.3f}",
         ]
-        for row in fits[fits["n"].isin([least, most])].to_dict("records")
+        for row in fits.to_dict("records")
     )
-    return {
-        "rebalancing": _table(header, risks),
-        "net_benefit": _net_benefit(decisions[decisions["threshold"] < 0.5], middle),
-        "moved_threshold": _moved_threshold(decisions, prevalence, middle),
-    }
+    return _table(["Estimator", "Median intercept", "Median slope", "Median AUC"], rows)
+
+
+def learners(tables: Tables) -> str:
+    """The excess cross-entropy, as a share of what the true risks gain over the base rate."""
+    fits, (truth,) = tables["performance"], tables["population"].to_dict("records")
+    rate = truth["prevalence"]
+    gain = entr(rate) + entr(1 - rate) - truth["noise_at_truth_cross_entropy"]
+    columns = ["excess_cross_entropy", "excess_cross_entropy_mcse"]
+    rows = (
+        [estimator_label(str(name))]
+        + [f"{mean:.1%} ± {100 * error:.1f}" for mean, error in own[columns].to_numpy() / gain]
+        for name, own in fits.groupby("estimator", sort=False)
+    )
+    return _table(["Estimator", *(f"n = {n:,}" for n in fits["n"].unique())], rows)
 
 
 def _net_benefit(decisions: pd.DataFrame, n: int) -> str:
@@ -194,8 +232,7 @@ EXAMPLES: dict[str, tuple[dict[str, int], Callable[[Tables], str | dict[str, str
     "tails": ({"distributions": 1}, tails),
     "wrong_link": ({"links": 1}, wrong_link),
     "growing_events": ({"error": 1}, growing_events),
-    "rebalancing": (
-        {"calibration": 1, "auc": 1, "decision_curves": 1, "thresholds": 1},
-        rebalancing,
-    ),
+    "carriero": ({"calibration": 1, "decision_curves": 1}, carriero),
+    "goorbergh": ({}, goorbergh),
+    "learners": ({"noise_level": 1}, learners),
 }

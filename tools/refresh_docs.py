@@ -36,7 +36,7 @@ RUNNABLE += sorted(ROOT.glob("docs/tutorials/*.md"))
 # The examples that a tutorial runs, which need no second run.
 FROM_TUTORIALS = {"tails": RUNS / "post/tails/results"}
 # CI has no time for these, so --check leaves their blocks as they are.
-UNCHECKED = ("wrong_link", "growing_events")
+UNCHECKED = ("wrong_link", "growing_events", "goorbergh", "learners")
 
 
 def tables_in(results: Path) -> Tables:
@@ -71,6 +71,9 @@ def example(name: str) -> tuple[dict[str, str], dict[str, Path]]:
     config = ROOT / f"examples/{name}.yaml"
     results = FROM_TUTORIALS.get(name, RUNS / name / "results")
     if name not in FROM_TUTORIALS:
+        results.parent.mkdir(parents=True, exist_ok=True)
+        for generator in ROOT.glob(f"examples/{name}.py"):
+            shutil.copy(generator, results.parent)
         options = ["--directory", str(results.parent), "--configfile", str(config)]
         command = [sys.executable, "-m", "snakemake", *options, "--cores", "all"]
         subprocess.run(command, cwd=ROOT, check=True)

@@ -18,7 +18,7 @@ def init(tmp_path, monkeypatch):
     return run
 
 
-@pytest.mark.parametrize("name", ["rebalancing", "pilot", "corrections", "carriero"])
+@pytest.mark.parametrize("name", ["rebalancing", "learners", "pilot", "corrections", "carriero"])
 def test_an_examples_jobs_can_be_found_in_its_own_folder(tmp_path, init, name):
     init(name)
     with workflow_in(tmp_path, {}) as workflow:

@@ -172,8 +172,8 @@ def test_more_replicates_change_only_the_last_batch():
         return [(b.start, b.stop) for b in found]
 
     few, many = ranges(2300), ranges(3001)
-    assert few == [(0, 1000), (1000, 2000), (2000, 2500)]
-    assert many == [*few[:2], (2000, 3000), (3000, 3250)]
+    assert few == [(0, 1000), (1000, 2000), (2000, 2300)]
+    assert many == [*few[:2], (2000, 3000), (3000, 3001)]
 
 
 def test_the_cluster_example_has_ten_million_fits():

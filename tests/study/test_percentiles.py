@@ -1,6 +1,5 @@
 """The spread between samples, against NumPy on the replicates."""
 
-from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -47,8 +46,8 @@ def test_the_percentiles_are_those_of_the_replicates(results_of):
         ([1], [NAN] * 5),
     ],
 )
-def test_a_sample_without_a_value_ranks_as_the_worst(slopes, expected, population):
-    rows = percentiles(population, defaultdict(lambda: np.array(slopes, float)))
+def test_a_sample_without_a_value_ranks_as_the_worst(slopes, expected):
+    rows = percentiles({"calibration_slope": np.array(slopes, float)}, lambda name: 1)
     (row,) = (row for row in rows if row["measure"] == "calibration_slope")
     assert [row[p] for p in PERCENTILES] == pytest.approx(expected, nan_ok=True)
 

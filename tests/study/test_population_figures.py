@@ -1,6 +1,7 @@
 """The figures and the LaTeX table of a study of `populations`, against its tables."""
 
 import re
+import shutil
 
 import numpy as np
 import pytest
@@ -118,6 +119,18 @@ def test_a_name_keeps_typed_digits_and_never_rounds_to_certainty():
     assert name(0.01234, 0.7825) == "a, prevalence 1.234%, true AUC 0.7825"
     assert name(0.0149579, 0.790812) == "a, prevalence 1.5%, true AUC 0.791"
     assert name(0.999999, 0.99996) == "a, prevalence 99.9999%, true AUC 0.99996"
+
+
+def test_results_without_percentiles_are_drawn_from_their_replicates(results_of, tmp_path):
+    stored = shutil.copytree(results_of("crossed"), tmp_path / "results")
+    (stored / "tables/percentiles.csv").unlink()
+    found, expected = (
+        noiselevel.plot("calibration", own) for own in (stored, results_of("crossed"))
+    )
+    for ax, wanted in zip(found.axes, expected.axes, strict=True):
+        assert ax.lines
+        for line, other in zip(ax.lines, wanted.lines, strict=True):
+            np.testing.assert_allclose(line.get_xydata(), other.get_xydata())
 
 
 def test_a_notebook_can_draw_them_in_another_layout(results_of):

@@ -5,19 +5,23 @@ from numbers import Integral
 from os import PathLike
 from pathlib import Path
 
+import pandas as pd
 from matplotlib.figure import Figure
 
+from noiselevel.metrics.definitions import METRICS
 from noiselevel.report.plots.style import Style
 from noiselevel.study.design import design
 from noiselevel.study.figures.pages import figure_pages
 from noiselevel.study.outputs import (
     PLACES,
     POPULATION_FIGURES,
+    POPULATION_KEY,
     PROVENANCE,
     check_places,
     study_figures,
     study_tables,
 )
+from noiselevel.study.percentiles import percentiles
 from noiselevel.study.tables import read_tables
 
 
@@ -78,6 +82,9 @@ def plot(
     if name not in figures:
         raise ValueError(f"name is {name!r}; this run's figures are {', '.join(figures)}")
     needed = [folder / f"tables/{table}.csv" for table in figures[name].tables[1:]]
+    if (spreads := folder / "tables/percentiles.csv") in needed and not spreads.is_file():
+        tables["percentiles"] = _from_replicates(folder / "tables/replicates.parquet")
+        needed.remove(spreads)
     if missing := [path for path in needed if not path.is_file()]:
         raise FileNotFoundError(
             f"{name} is drawn from {missing[0]}; run the study again to make it"
@@ -94,3 +101,13 @@ def plot(
         raise ValueError(f"page is {page!r}; {name} has pages 1 to {len(pages)}")
     with style.applied():
         return pages[page - 1]().figure
+
+
+def _from_replicates(file: Path) -> pd.DataFrame:
+    """The percentiles of a study that was stored by 0.3.0, which wrote no such table."""
+    key, rows = [*POPULATION_KEY, "n", "estimator"], []
+    for values, own in pd.read_parquet(file).groupby(key, sort=False):
+        fits = {str(name): column.to_numpy() for name, column in own.items()}
+        spreads = percentiles(fits, lambda name: 0 if METRICS[name].ideal == 0 else 1)
+        rows += [dict(zip(key, values, strict=True)) | spread for spread in spreads]
+    return pd.DataFrame(rows)

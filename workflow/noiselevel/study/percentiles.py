@@ -1,31 +1,30 @@
 """percentiles.csv and calibration_curves.csv: how much the fitted models differ between samples."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from noiselevel.metrics.calibration_curves import CURVE, curve_risks
 from noiselevel.metrics.definitions import METRICS
-from noiselevel.metrics.evaluation import ideal_value
 from noiselevel.metrics.intervals import quantiles, with_worst
 from noiselevel.numerics.arrays import Floats
 from noiselevel.numerics.losses import LOSSES
-from noiselevel.populations.population import Population
 from noiselevel.simulation.replicates import Columns
 from noiselevel.study.outputs import PERCENTILES
 from noiselevel.study.scenario import Row
 
 
-def percentiles(population: Population, fits: Columns) -> Iterator[Row]:
-    """A row for each prediction measure, over every sample.
+def percentiles(fits: Columns, best: Callable[[str], float]) -> Iterator[Row]:
+    """A row for each prediction measure in `fits`, over every sample.
 
-    A sample without a value ranks as the worst, as it does in performance.csv's medians. A
-    percentile that falls among such samples is missing.
+    A sample without a value ranks as the worst, as it does in performance.csv's medians. That is
+    the end away from a metric's `best` value. A percentile among such samples is missing.
     """
     for name in (*(f"excess_{loss}" for loss in LOSSES), *METRICS, "risk_error"):
-        values = fits[name]
-        ranked = with_worst(values, ideal_value(population, name) if name in METRICS else 0)
+        if (values := fits.get(name)) is None:
+            continue
+        ranked = with_worst(values, best(name) if name in METRICS else 0)
         lacking = ranked[np.isnan(values)][:1]
         found = _percentiles(ranked)
         yield {"measure": name} | {p: math.nan if v in lacking else v for p, v in found.items()}

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from noiselevel.estimators.registry import with_stand_in
+from noiselevel.metrics.evaluation import ideal_value
 from noiselevel.pipeline.steps import Files, write_rows
 from noiselevel.pipeline.steps.archives import fits_entry
 from noiselevel.pipeline.steps.populations import sized_populations
@@ -82,7 +84,8 @@ def run(
                     row = population_performance(
                         source.at(population.n), loss, whole, checks(f"{entry}/measures")
                     )
-                    tables["percentiles.csv"] += [key | p for p in percentiles(population, whole)]
+                    spreads = percentiles(whole, partial(ideal_value, population))
+                    tables["percentiles.csv"] += [key | spread for spread in spreads]
                 kind = {"sample_kind": str(whole["sample_kind"][0])}
                 tables["performance.csv"].append(key | row | kind)
                 for file, table in further.items():
