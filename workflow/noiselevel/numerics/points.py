@@ -25,6 +25,7 @@ _BLOCK = 15_000
 # These were timed on designs of 3 to 50 terms, and affect only speed.
 _SHARING = 64  # lines on a shared design that are evaluated at once
 _PRODUCTS = 50_000  # products of two terms that are held at once
+_WIDE = 16  # terms, beyond which half of the products are worth the square roots
 
 
 class Points(NamedTuple):
@@ -164,6 +165,9 @@ class Points(NamedTuple):
         if self._gains_from_products(len(weight)):
             sums = [weight[:, span] @ products.T for span, products in self._products()]
             return sum(sums[1:], sums[0]).take(_pairs(self.design.shape[1])[2], axis=1)
+        if self.design.shape[1] > _WIDE and weight.min(initial=0) >= 0:
+            root = self.design * np.sqrt(weight)[:, None, :]
+            return root @ root.mT  # BLAS then computes only one triangle
         if self.design.shape[1] != 2:
             return (self.design * weight[:, None, :]) @ self.design.mT
         gram = np.empty((len(weight), 2, 2))  # twice as fast as a stack of tiny matrix products

@@ -10,7 +10,10 @@ import numpy as np
 from noiselevel.numerics.arrays import Floats, Mask, invert_definite, probabilities
 from noiselevel.numerics.points import Points
 
-_PLAUSIBLE = 3.0  # standard errors by which a logit may move even if the penalty gains nothing
+# The standard errors by which a logit may move even if the penalty gains nothing, and the multiple
+# of the information that the bound on the penalty's curvature may reach. The bound is loose, so
+# tame fits get the second pair: in trials, each that had a lower minimum was over 2.6.
+_STRICT, _LENIENT = (3.0, 1.0), (0.5, 2.0)
 # Along one point's logit, the loss has the curvature 1 / variance, and that point's share of the
 # penalty has at most 1/8. So a smaller variance leaves their sum convex.
 _TAME_VARIANCE = 8.0
@@ -31,10 +34,10 @@ def is_only_minimum(points: Points, beta: Floats, inverse: Floats, is_costly: bo
     is_only = np.zeros(len(beta), bool)
     if is_costly:
         is_only |= is_tame & ~_rests_on_outliers(points, logit, variance, inverse)
-    if not is_only.all():
-        is_only |= _convex_nearby(points, logit, variance, inverse)
     if beta.shape[1] > 2 and (is_tame & ~is_only).any():
         is_only |= is_tame & _convex_without_indicators(points, logit, inverse)
+    if not is_only.all():
+        is_only |= _convex_nearby(points, logit, variance, inverse, *_STRICT)
     return is_only
 
 
@@ -64,16 +67,17 @@ def _convex_without_indicators(points: Points, logit: Floats, inverse: Floats) -
 
     No other rows inform a level's coefficient, so its rows keep their leverage wherever they move.
     """
-    designs, kept = points.designs, _has_several_values(points)
+    kept = _has_several_values(points)
     kept[0] = True
-    if kept.all():
-        return np.zeros(len(logit), bool)
-    others = Points.on_design(designs[:, kept], points.positives, points.negatives)
-    inverse = invert_definite(invert_definite(inverse)[0][:, kept][:, :, kept])[0]
-    return _convex_nearby(others, logit, others.variances(inverse), inverse)
+    others = points.with_terms(kept)
+    if not kept.all():
+        inverse = invert_definite(invert_definite(inverse)[0][:, kept][:, :, kept])[0]
+    return _convex_nearby(others, logit, others.variances(inverse), inverse, *_LENIENT)
 
 
-def _convex_nearby(points: Points, logit: Floats, variance: Floats, inverse: Floats) -> Mask:
+def _convex_nearby(
+    points: Points, logit: Floats, variance: Floats, inverse: Floats, plausible: float, most: float
+) -> Mask:
     """Whether the penalty's curvature is too small to make a second minimum at a plausible line.
 
     That curvature is at most half of Σ leverage · zz', which is compared with the information. Each
@@ -84,8 +88,8 @@ def _convex_nearby(points: Points, logit: Floats, variance: Floats, inverse: Flo
         span = slice(start, start := start + chunk.design.shape[-1])
         spread = variance[:, span]
         # A move of t standard errors costs t²/2, and gains at most ln(1 + variance)/2 in penalty.
-        reach = np.sqrt(spread * (_PLAUSIBLE**2 + np.log1p(spread)))
+        reach = np.sqrt(spread * (plausible**2 + np.log1p(spread)))
         q, not_q = probabilities(np.maximum(np.abs(logit[:, span]) - reach, 0))
         leverage = (chunk.positives + chunk.negatives) * q * not_q * spread
         curvature += chunk.gram(np.minimum(leverage, 1)) / 2
-    return np.isfinite(invert_definite(inverse - inverse @ curvature @ inverse)[1])
+    return np.isfinite(invert_definite(most * inverse - inverse @ curvature @ inverse)[1])
