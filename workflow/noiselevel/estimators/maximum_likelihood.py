@@ -15,6 +15,7 @@ from noiselevel.numerics.points import Points, Stack
 
 _RISE = 4.0  # logits per standard deviation; it saved the most steps over the named distributions
 _PREVIEW_STEPS = 20  # enough for a fit that exists
+_MANY = 8  # data sets, from which the fit to their mean saves more steps than it takes
 
 
 def previewed(objective: Objective, points: Points, start: Callable[[Points], Floats]) -> Floats:
@@ -30,10 +31,10 @@ def previewed(objective: Objective, points: Points, start: Callable[[Points], Fl
 def likelihood_start(points: Points) -> Floats:
     """A starting line for each data set's maximum-likelihood fit.
 
-    Data sets that share a design are alike, so they start from the fit to their mean.
+    Many data sets that share a design are alike, so they start from the fit to their mean.
     """
     objective = total_loss(CROSS_ENTROPY)
-    if points.is_shared:
+    if points.is_shared and len(points.design) >= _MANY:
         mean = Points(points.designs, *(weight.mean(axis=0)[None] for weight in points[1:]))
         preview = descend(objective, mean, discriminant(mean), max_steps=_PREVIEW_STEPS)
         if preview.converged[0]:

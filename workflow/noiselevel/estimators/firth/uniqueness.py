@@ -34,10 +34,10 @@ def is_only_minimum(points: Points, beta: Floats, inverse: Floats, is_costly: bo
     is_only = np.zeros(len(beta), bool)
     if is_costly:
         is_only |= is_tame & ~_rests_on_outliers(points, logit, variance, inverse)
-    if beta.shape[1] > 2 and (is_tame & ~is_only).any():
-        is_only |= is_tame & _convex_without_indicators(points, logit, inverse)
     if not is_only.all():
         is_only |= _convex_nearby(points, logit, variance, inverse, *_STRICT)
+    if beta.shape[1] > 2 and (is_tame & ~is_only).any():
+        is_only |= is_tame & _convex_without_indicators(points, logit, inverse)
     return is_only
 
 
@@ -63,7 +63,7 @@ def _rests_on_outliers(points: Points, logit: Floats, variance: Floats, inverse:
 
 
 def _convex_without_indicators(points: Points, logit: Floats, inverse: Floats) -> Mask:
-    """Apply `_convex_nearby` without the indicator terms, since a rare level fails it needlessly.
+    """Apply `_convex_nearby` leniently, and without the indicators, since a rare level fails it.
 
     No other rows inform a level's coefficient, so its rows keep their leverage wherever they move.
     """
