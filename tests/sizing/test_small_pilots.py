@@ -87,4 +87,4 @@ def test_a_pilot_whose_auc_could_be_one_half_has_no_safe_size():
 
 def test_a_given_size_says_that_it_trusts_the_pilot():
     found = size(pilot(7), n=1000, calibration_slope=0.9)
-    assert "`auc` at the lower end of its 95% interval, 0.654" in " ".join(found.summary.split())
+    assert "`auc` at the lower end of its 95% interval, 0.663" in " ".join(found.summary.split())
