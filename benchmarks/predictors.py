@@ -1,6 +1,6 @@
 """Compact samples with null predictors: their cost, their error and their limits, on one thread.
 
-Name the parts to run (speed, study, error, spread, limits), or none for all.
+Name the parts to run (study, error, spread, limits), or none for all.
 """
 
 import sys
@@ -13,7 +13,6 @@ from common import show
 from numpy.typing import NDArray
 from scipy import stats
 from scipy.special import expit, ndtr
-from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from noiselevel.errors import Refusal
@@ -168,35 +167,6 @@ def _seconds_each(model: Model, nulls: int, method: str, count: int) -> float:
     return (time.process_time() - start) / count
 
 
-def _scikit_learn_seconds(model: Model, solver: str) -> float:
-    rng, start = np.random.default_rng(0), time.process_time()
-    x = rng.standard_normal((model.n, NULLS + 1))
-    y = rng.random(model.n) < expit(model.kappa + model.slope * x[:, 0])
-    LogisticRegression(C=np.inf, solver=solver, tol=1e-10).fit(x, y)
-    return time.process_time() - start
-
-
-def speed() -> None:
-    models = [Model(n, 1, 100, 1) for n in (10**6, 10**12)]
-    solvers = ("newton-cholesky", "lbfgs")
-    # The two sides take turns, so that a busy spell on the machine falls on both.
-    rounds = [
-        [_scikit_learn_seconds(models[0], solver) for solver in solvers]
-        + [_seconds_each(model, NULLS, "cross_entropy", 1000) for model in models]
-        for _ in range(5)
-    ]
-    theirs, ours = np.split(np.median(rounds, axis=0), 2)
-    peers = [
-        [f"scikit-learn, {s}", "1e6", round(1e3 * t), ""]
-        for s, t in zip(solvers, theirs, strict=True)
-    ]
-    own = [
-        ["noiselevel", n, 1e3 * t, " and ".join(f"{peer / t:.0f}" for peer in theirs)]
-        for n, t in zip(("1e6", "1e12"), ours, strict=True)
-    ]
-    show(["Draw and fit", "n", "ms", "Times faster than each"], [*peers, *own])
-
-
 def study() -> None:
     """Core-seconds for 500 replicates."""
     model, counts = Model(10**6, 1, 100, 1), (0, 4, 9, 19)
@@ -234,7 +204,7 @@ def limits() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, study, error, spread, limits)}
+    parts = {part.__name__: part for part in (study, error, spread, limits)}
     with threadpool_limits(1):
         for chosen in sys.argv[1:] or parts:
             parts[chosen]()

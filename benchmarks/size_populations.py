@@ -38,7 +38,7 @@ from noiselevel.sizing.assumed_rows import AssumedRows
 from noiselevel.sizing.follow_ups import rough_size
 from noiselevel.sizing.simulation import Progress, Simulation
 
-CLINIC, HEALTH = ROOT / "tests/reference/clinic.yaml", ROOT / "examples/rand_health.csv"
+CLINIC = ROOT / "tests/reference/clinic.yaml"
 CLINIC_SLOPE, CLINIC_POWER = 5400, 14_700  # from the full-data values in clinic.csv beside it
 EIGHT = {"predictors": 8, "prevalence": 0.1, "auc": 0.665}
 GAIL = {"binary:0.15": 4498, "normal": 644}  # from his R package samplesizelogisticcasecontrol
@@ -255,19 +255,6 @@ def timed_size(label: str, *options: object) -> list[object]:
 TIMED = ["Question", "Rows", "Interval", "Seconds (CPU)", "Peak MB"]
 
 
-def speed() -> None:
-    aim = ["--calibration-slope", 0.9]
-    files: dict[str, list[object]] = {
-        "clinic.yaml": [CLINIC],
-        "rand_health.csv": [HEALTH, "--outcome", "hlthp"],
-    }
-    rates: dict[str, list[object]] = {"": [], " at 1e-8": ["--prevalence", 1e-8]}
-    show(TIMED, (timed_size(f + r, *files[f], *rates[r], *aim) for f in files for r in rates))
-    given = ["--n 2e9 --prevalence 1e-4", "--n 8000 --test diabetes --power 0.8"]
-    rows = ([f"`{options}`", *timed(*SIZE, CLINIC, *options.split())[1]] for options in given)
-    show(["clinic.yaml with", *TIMED[3:]], rows)
-
-
 def peer(python: str) -> None:
     question = ["--prevalence", 0.01, "--odds-ratio", 1.3, "--power", 0.8]
     with tempfile.TemporaryDirectory() as folder:
@@ -284,7 +271,7 @@ def peer(python: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["known", "real", "pilots", "luck", "speed", "peer"])
+    parser.add_argument("part", choices=["known", "real", "pilots", "luck", "peer"])
     parser.add_argument("--pilots", type=int, default=100, help="how many to draw")
     parser.add_argument("--mcpower", metavar="PYTHON", default=sys.executable)
     given = parser.parse_args()
@@ -293,7 +280,7 @@ def main() -> None:
     elif given.part == "peer":
         peer(given.mcpower)
     else:
-        {"known": known, "real": real, "speed": speed}[given.part]()
+        {"known": known, "real": real}[given.part]()
 
 
 if __name__ == "__main__":
