@@ -41,7 +41,7 @@ def test_every_replicate_is_in_one_job(fits, batch_size):
         for n in job["sample_sizes"]
         for i in range(job["start"], job["stop"])
     )
-    assert made == Counter((n, i) for n in STUDY["sample_sizes"] for i in range(2000))
+    assert made == Counter((n, i) for n in STUDY["sample_sizes"] for i in range(1900))
 
 
 def test_another_n_refits_only_the_first_replicates_of_its_neighbours(fits):

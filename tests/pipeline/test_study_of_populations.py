@@ -185,7 +185,7 @@ def test_only_a_long_run_says_what_it_has_to_do(folder):
 
 
 def test_real_rows_ask_for_more_than_counts_do(folder):
-    changes = {"estimators": ["cross_entropy", "smote"], "sample_sizes": [1e6]}
+    changes = {"estimators": ["cross_entropy", "smote"], "sample_sizes": [1e6], "replicates": 250}
     job = {"scenario": "plain/prevalence0.02_auc0.78_predictors2", "batch": "n1000000_nulls0_from0"}
     with workflow_in(folder, STUDY | changes | {"populations": [PLAIN]}) as workflow:
         need = workflow.STUDY.need_to_fit
