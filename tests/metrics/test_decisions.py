@@ -41,3 +41,10 @@ def test_default_thresholds_are_round_and_lie_on_both_sides_of_the_rate(rate):
     assert 0 < risks[0] < rate < risks[-1] < 1
     assert np.abs(logit(risks) - logit(rate)).max() < np.log(15)
     assert all(len(str(risk)) <= 8 for risk in risks)
+
+
+def test_more_thresholds_than_a_byte_can_count():
+    logit, thresholds = np.linspace(-6, 6, 401), np.linspace(0.001, 0.999, 300)
+    found = decide(Predictions(logit, np.ones(401), np.ones(401)), thresholds)
+    flagged = 1 / (1 + np.exp(-logit)) >= thresholds[:, None]
+    assert found.sensitivity == pytest.approx(flagged.mean(axis=1))

@@ -64,10 +64,13 @@ def least_logits(thresholds: Floats) -> Floats:
 
 
 def decide(predictions: Predictions, thresholds: ArrayLike) -> Decisions:
-    """Tally the outcomes of acting where the predicted risk reaches each threshold, in one pass."""
+    """Tally the outcomes of acting where the predicted risk reaches each threshold."""
     thresholds = np.asarray(thresholds, float)
     distinct, place = np.unique(thresholds, return_inverse=True)
-    reached = np.searchsorted(least_logits(distinct), predictions.logit, side="right")
+    # For a few dozen thresholds, a pass for each is four times as fast as a binary search.
+    reached = np.zeros(predictions.logit.shape, np.min_scalar_type(len(distinct)))
+    for least in least_logits(distinct):
+        reached += predictions.logit >= least
     models, count = reached.shape[:-1], len(distinct) + 1
     bins = (reached + count * np.arange(math.prod(models)).reshape(*models, 1)).ravel()
     bands = np.array(

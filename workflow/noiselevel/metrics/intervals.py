@@ -8,8 +8,6 @@ import numpy as np
 
 from noiselevel.numerics.arrays import Z95, Floats
 
-_LARGEST = float(np.finfo(float).max) / 4  # so that a difference of two values is finite
-
 
 class Estimate(NamedTuple):
     """A value with its 95% interval."""
@@ -32,9 +30,13 @@ def wilson_interval(share: Any, count: Any) -> tuple[Any, Any]:
 
 def quantiles(values: Floats, shares: Sequence[float]) -> list[float]:
     """Quantiles by linear interpolation, which unlike NumPy's allow infinite values."""
-    lower, upper = (np.quantile(values, shares, method=way) for way in ("lower", "higher"))
-    between = np.quantile(values.clip(-_LARGEST, _LARGEST), shares)
-    return np.select([np.isinf(lower), np.isinf(upper)], [lower, upper], between).tolist()
+    ordered, found = np.sort(values), []
+    for share in shares:
+        place = share * (len(ordered) - 1)
+        lower, upper = float(ordered[math.floor(place)]), float(ordered[math.ceil(place)])
+        is_settled = lower == upper or math.isinf(lower)
+        found.append(lower if is_settled else (1 - place % 1) * lower + place % 1 * upper)
+    return [math.nan] * len(found) if np.isnan(ordered[-1]) else found
 
 
 def median_interval(values: Floats) -> Estimate:
