@@ -23,7 +23,7 @@ _BANDS = 64  # of the true logit, within each of which the share of events is ke
 _NEARLY_IMPLIED = 1e-4  # of a feature's variance; to rake what is left would distort a few weights
 _LEAST_KEPT = 0.6  # of the effective rows; if raking leaves fewer, the rows are doubled
 _MOST_STEPS = 80  # of Newton's method, in one raking
-_CHUNK = 4096  # rows at a time, so that the features of all rows are never held at once
+_CHUNK = 512  # rows at a time, so that their features stay in the processor's cache
 
 
 def reduced(rows: Rows, coefficients: Floats, size: int) -> Rows:
