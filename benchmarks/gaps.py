@@ -159,6 +159,12 @@ def commands() -> Iterator[Row]:
     few = "--config", "replicates=4", "sample_sizes=[1500]"
     yield Row("run learners, cut short", partial(study, "learners", *few), 30)
     yield Row("run goorbergh, dry", partial(study, "goorbergh", "--dry-run"), 15)
+    cells = "--config", f"theta={[number / 5 for number in range(1, 11)]}"
+    yield Row("run ten times the cells, dry", partial(study, "", "--dry-run", *cells), 10)
+    tenfold = partial(study, "", "--dry-run", *cells, "replicates=10000")
+    yield Row("slow: run ten times the cells and replicates, dry", tenfold, 60)
+    many = "--config", "replicates=5000", "estimators=[cross_entropy]"
+    yield Row("slow: run ten times the replicates", partial(study, "pilot", *many), 30)
     for name, seconds in {"small": 3, "separated": 8, "groups": 5, "survey": 5, "time": 5}.items():
         yield Row(f"measure {name}", partial(measure, name), seconds)
     yield Row("measure 1e6", partial(measure, "1e6"), 13)
