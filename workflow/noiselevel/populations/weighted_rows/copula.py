@@ -118,9 +118,10 @@ class Copula(NamedTuple):
 
     def design(self, normals: Floats) -> Floats:
         """The design (k + 1, m), from independent standard normals (predictors, m)."""
-        design = np.ones((1 + sum(own.width for own in self.marginals), normals.shape[1]))
-        first = 1
-        for own, latent in zip(self.marginals, self.root @ normals, strict=True):
+        design = np.empty((1 + sum(own.width for own in self.marginals), normals.shape[1]))
+        design[0] = first = 1
+        latents = self.root @ normals if np.tril(self.root, -1).any() else normals
+        for own, latent in zip(self.marginals, latents, strict=True):
             design[first : first + own.width] = own.terms(latent)
             first += own.width
         return design
