@@ -15,6 +15,11 @@ from noiselevel.populations.weighted_rows.rows import Rows
 _FEW_A_ROW = 10  # cases, at which both ways to draw counts took as long
 
 
+def sheds_empty_rows(rows: Rows) -> bool:
+    """Whether so few samples could share the design that each does better with its own rows."""
+    return samples_at_a_time(rows.design.size) <= 2
+
+
 class CountSampler:
     """Counts the events and non-events at each row, at a cost that does not depend on n."""
 
@@ -24,7 +29,7 @@ class CountSampler:
         self._shares = [mass / mass.sum() for mass in rows.outcomes]
         self._rarer = int(rows.log_odds > 0)
         self._rate = rows.outcomes[self._rarer].sum()
-        self.chunk = samples_at_a_time(self._design.size)
+        self.chunk = 1 if sheds_empty_rows(rows) else samples_at_a_time(self._design.size)
 
     def draw(self, rng: np.random.Generator, count: int) -> Points:
         # The rarer class is counted first, since a rate near 1 would lose its digits.
@@ -33,7 +38,10 @@ class CountSampler:
         positives, negatives = (
             _multinomial(rng, *each) for each in zip(sizes, self._shares, strict=True)
         )
-        return Points.on_design(self._design[None], positives, negatives)
+        parts = self._design[None], positives, negatives
+        if self.chunk == 1 and not (used := (positives + negatives).any(axis=0)).all():
+            return Points.on_design(*(part.compress(used, axis=-1) for part in parts))
+        return Points.on_design(*parts)
 
 
 def _multinomial(rng: np.random.Generator, sizes: Index, shares: Floats) -> Floats:
