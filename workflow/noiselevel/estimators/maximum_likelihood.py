@@ -11,11 +11,13 @@ from noiselevel.estimators.estimator import Solution
 from noiselevel.numerics.arrays import Floats, invert_definite, solve_definite
 from noiselevel.numerics.losses import CROSS_ENTROPY
 from noiselevel.numerics.newton import Descent, Objective, descend, total_loss
-from noiselevel.numerics.points import Points, Stack
+from noiselevel.numerics.points import WIDE, Points, Stack
+from noiselevel.numerics.quasi_newton import by_full_steps
 
 _RISE = 4.0  # logits per standard deviation; it saved the most steps over the named distributions
 _PREVIEW_STEPS = 20  # enough for a fit that exists
 _MANY = 8  # data sets, from which the fit to their mean saves more steps than it takes
+_CLOSE = 1e-16  # a mean squared error of logits, from which Newton's first step usually converges
 
 
 def previewed(objective: Objective, points: Points, start: Callable[[Points], Floats]) -> Floats:
@@ -33,13 +35,34 @@ def likelihood_start(points: Points) -> Floats:
 
     Many data sets that share a design are alike, so they start from the fit to their mean.
     """
-    objective = total_loss(CROSS_ENTROPY)
+    objective, k = total_loss(CROSS_ENTROPY), points.design.shape[1]
     if points.is_shared and len(points.design) >= _MANY:
         mean = Points(points.designs, *(weight.mean(axis=0)[None] for weight in points[1:]))
         preview = descend(objective, mean, discriminant(mean), max_steps=_PREVIEW_STEPS)
         if preview.converged[0]:
             return np.repeat(preview.beta, len(points.design), axis=0)
-    return previewed(objective, points, discriminant)
+    return previewed(objective, points, _from_gradients if k > WIDE else discriminant)
+
+
+def _from_gradients(points: Points) -> Floats:
+    """A start so near the fit that Newton's method needs only one Hessian, which is costly here.
+
+    Where no fit is found, as under separation, the start is the discriminant.
+    """
+    total, events = points.positives + points.negatives, points.positives.sum(axis=1)
+    information = events * points.negatives.sum(axis=1) / total.sum(axis=1)
+
+    def gradient(beta: Floats) -> Floats:
+        return points.sum(total / (1 + np.exp(points.logit(-beta))) - points.positives)
+
+    # The Hessian at the flat line only guides the steps, so single precision is enough.
+    with np.errstate(over="ignore", invalid="ignore"):
+        gram = sum(c.gram(np.add(*c[1:], dtype=np.float32)) for c in points.chunks())
+        inverse = invert_definite(gram * (information / total.sum(axis=1))[:, None, None])[0]
+    lines = by_full_steps(gradient, flat_line(points), inverse, _CLOSE * information)
+    if (failed := np.isnan(lines[:, 0])).any():
+        lines[failed] = discriminant(points.take(failed))
+    return lines
 
 
 def flat_line(points: Points) -> Floats:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from noiselevel.estimators.estimator import Estimator, Fits
-from noiselevel.numerics.arrays import Mask
+from noiselevel.numerics.arrays import Mask, eigenvalues_exceed
 from noiselevel.numerics.points import SINGULAR, Points
 
 _INVOLVED = 1e-7  # a smaller standardised coefficient in a linear dependence is rounding error
@@ -25,11 +25,10 @@ class Dependence(NamedTuple):
 
 def dependence(points: Points) -> Dependence:
     """Find the linear dependences among the points with weight. The terms should be centred."""
-    _, k, m = points.design.shape
-    if (step := m // (_GLANCE * k)) > 1:
-        glance = _by_elimination(Points(*(part[..., ::step] for part in points)))
-        if glance.kept.all():
-            return glance
+    sets, k, m = points.design.shape
+    glance = Points(*(part[..., :: max(m // (_GLANCE * k), 1)] for part in points))
+    if eigenvalues_exceed(glance.cosines()[0], SINGULAR * k):
+        return Dependence(*np.ones((2, sets, k), bool))
     return _by_elimination(points)
 
 

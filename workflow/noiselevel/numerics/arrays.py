@@ -47,9 +47,9 @@ def systematic_sample(chance: Floats, start: float = 0) -> Index:
 
 
 def eigenvalues_exceed(matrix: Floats, bound: float) -> bool:
-    """Whether every eigenvalue of a symmetric matrix exceeds the bound, without finding them."""
+    """Whether every eigenvalue of symmetric matrices exceeds the bound, without finding them."""
     try:
-        np.linalg.cholesky(matrix - bound * np.eye(len(matrix)))
+        np.linalg.cholesky(matrix - bound * np.eye(matrix.shape[-1]))
     except np.linalg.LinAlgError:
         return False
     return True

@@ -25,7 +25,7 @@ _BLOCK = 15_000
 # These were timed on designs of 3 to 50 terms, and affect only speed.
 _SHARING = 64  # lines on a shared design that are evaluated at once
 _PRODUCTS = 50_000  # products of two terms that are held at once
-_WIDE = 16  # terms, beyond which half of the products are worth the square roots
+WIDE = 16  # terms, beyond which a Gram matrix takes most of a Newton step's time
 
 
 class Points(NamedTuple):
@@ -85,7 +85,8 @@ class Points(NamedTuple):
 
     def rescaled(self, centres: Floats, factors: Floats) -> "Points":
         """The same points with each predictor x replaced by (x - centre) · factor."""
-        design = (self.designs - np.append(0, centres)[:, None]) * np.append(1, factors)[:, None]
+        design = self.designs - np.append(0, centres)[:, None]
+        design *= np.append(1, factors)[:, None]
         return Points.on_design(design, self.positives, self.negatives)
 
     def swapped(self) -> "Points":
@@ -161,12 +162,13 @@ class Points(NamedTuple):
         return np.linalg.qr(null / norm[:, None])[0].astype(float)
 
     def gram(self, weight: Floats) -> Floats:
-        """The weighted Gram matrix Σ weight · zz'."""
+        """The weighted Gram matrix Σ weight · zz', to at least the weights' precision."""
         if self._gains_from_products(len(weight)):
             sums = [weight[:, span] @ products.T for span, products in self._products()]
             return sum(sums[1:], sums[0]).take(_pairs(self.design.shape[1])[2], axis=1)
-        if self.design.shape[1] > _WIDE and weight.min(initial=0) >= 0:
-            root = self.design * np.sqrt(weight)[:, None, :]
+        if self.design.shape[1] > WIDE and weight.min(initial=0) >= 0:
+            root = np.sqrt(weight)[:, None, :]
+            root = np.multiply(self.design, root, dtype=root.dtype)
             return root @ root.mT  # BLAS then computes only one triangle
         if self.design.shape[1] != 2:
             return (self.design * weight[:, None, :]) @ self.design.mT

@@ -18,6 +18,7 @@ _SUFFICIENT = 0.01  # Armijo's constant: the share of the predicted decrease tha
 _LENGTHEN, _SHORTEN = 3.0, 0.25
 _ROUNDING = 1e-13  # a smaller decrease, relative to 1 + |value|, may be rounding error
 _MAX_STEPS = 500
+_FULL_STEPS = 30  # logistic fits with 50 and 200 terms took 9 to 22
 
 
 class Minima(NamedTuple):
@@ -64,6 +65,30 @@ def bfgs(function: Function, start: Floats, basis: Floats, tolerance: float) -> 
         full_step[moved] = -np.matvec(inverse[moved], slope[moved])
     value[going] = np.nan
     return Minima(place, value, gradient)
+
+
+@np.errstate(over="ignore", invalid="ignore", divide="ignore")
+def by_full_steps(
+    gradient: Callable[[Floats], Floats], start: Floats, inverse: Floats, tolerance: Floats
+) -> Floats:
+    """The minimum of each convex function, or NaN if BFGS without a line search does not find it.
+
+    `inverse` (r, k, k) is about the inverse Hessian at the start. No values are compared, so the
+    search can go on until the squared Newton decrement is far below their rounding error.
+    """
+    place, slope, found = start, gradient(start), np.full_like(start, np.nan)
+    going = np.ones(len(start), bool)
+    for _ in range(_FULL_STEPS):
+        step = -np.matvec(inverse, slope)
+        place, decrement = place + step, np.abs(np.vecdot(step, slope))
+        arrived = going & (decrement < tolerance)
+        found[arrived] = place[arrived]
+        going &= decrement >= tolerance
+        if not going.any():
+            break
+        change = gradient(place) - slope
+        slope, inverse = slope + change, inverse + _update(inverse, step, change)
+    return found
 
 
 def _can_gain(
