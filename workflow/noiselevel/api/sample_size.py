@@ -76,9 +76,8 @@ def sample_size(
     Parameters
     ----------
     population : pandas.DataFrame, dict, str or path, optional
-        A table, an entry of the ``populations`` setting, or the path of a table or of a stated
-        population. A table needs `outcome` or `risk`. The options from `counts` on say how it is
-        read.
+        A table, an entry of the ``populations`` setting, a generator, or the path of any of them.
+        A table needs `outcome` or `risk`. The options from `counts` on say how it is read.
     outcome : str, optional
         A pilot table's column of events.
     risk : str, optional

@@ -111,10 +111,10 @@ def simulate_fits(
     theta, lam, sigma : float, optional
         The effect θ, the expected number of events λ, and the scale σ of the one predictor. All
         three are needed, unless there is a `population`.
-    population : dict, str or path, optional
-        An entry of the ``populations`` setting, or the path of a stated population. The entry
-        needs no ``name``, its ``file`` may be a DataFrame, and it has at most one ``prevalence``
-        and one ``auc``. It takes the place of `theta`, `lam`, `sigma`, `calibration`,
+    population : dict, callable, str or path, optional
+        An entry of the ``populations`` setting, a generator, or the path of either. The entry
+        needs no ``name``, its ``file`` may be a DataFrame, and it has one value of each
+        factor. It takes the place of `theta`, `lam`, `sigma`, `calibration`,
         `distribution`, `link` and `null_predictors`.
     calibration : {"exact", "lognormal"}, default "exact"
         The rule that sets the intercept from `lam`.
@@ -201,10 +201,10 @@ def simulate_samples(
     theta, lam, sigma : float, optional
         The effect θ, the expected number of events λ, and the scale σ of the one predictor. All
         three are needed, unless there is a `population`.
-    population : dict, str or path, optional
-        An entry of the ``populations`` setting, or the path of a stated population. The entry
-        needs no ``name``, its ``file`` may be a DataFrame, and it has at most one ``prevalence``
-        and one ``auc``. It takes the place of `theta`, `lam`, `sigma`, `calibration`,
+    population : dict, callable, str or path, optional
+        An entry of the ``populations`` setting, a generator, or the path of either. The entry
+        needs no ``name``, its ``file`` may be a DataFrame, and it has one value of each
+        factor. It takes the place of `theta`, `lam`, `sigma`, `calibration`,
         `distribution`, `link` and `null_predictors`.
     calibration : {"exact", "lognormal"}, default "exact"
         The rule that sets the intercept from `lam`.

@@ -55,6 +55,7 @@ class _Shown(NamedTuple):
     references: Sequence[tuple[Look, Any]] = ()  # each with its value, or its value in each cell
     write: Callable[[float], str] = words.number  # a value in a caption
     place: Callable[[Any], Any] = lambda values: values  # on the axis
+    apart: float = _APART
     is_share: bool = False  # of the samples that the other measures rest on
 
     @property
@@ -175,6 +176,7 @@ def _loss(source: Source, loss: Loss) -> _Shown:
         [(_BASE_RATE, 1), (_LINEAR, linear), (_AT_TRUTH, 0)],
         partial(percent, digits=2),
         lambda shares: shares.clip(lower=0) ** 0.5,
+        apart=1,  # any more would move the n at which two curves cross
     )
 
 
@@ -250,7 +252,9 @@ def _page(grid: Grid, measures: list[_Shown], opening: str, share: str) -> Drawi
             marks = table.loc[cells.index].assign(at=_places(grid, cells[x]))
             for look, _ in measure.references:
                 _reference(panel, marks.groupby("at")[look["label"]].first(), look, bool(names))
-            _draw(grid, panel, marks.sort_values("at"), layout.panel_width, bool(names))
+            _draw(
+                grid, panel, marks.sort_values("at"), layout.panel_width, measure.apart, bool(names)
+            )
             if marks["value"].isna().all():
                 panel.note("no values")
     references = {look["label"]: look for measure in measures for look, _ in measure.references}
@@ -296,7 +300,9 @@ def _reference(panel: Panel, values: "pd.Series[float]", look: Look, horizontal:
         shade(at, placed, color=SHADE, lw=0, zorder=0)
 
 
-def _draw(grid: Grid, panel: Panel, marks: pd.DataFrame, width: float, horizontal: bool) -> None:
+def _draw(
+    grid: Grid, panel: Panel, marks: pd.DataFrame, width: float, apart: float, horizontal: bool
+) -> None:
     """Draw the estimators side by side at each level. The panel is `width` points wide."""
     series = [(marks, {"color": colour(0), "marker": "o", "label": "estimators"})]
     if grid.x != "estimator":
@@ -306,7 +312,7 @@ def _draw(grid: Grid, panel: Panel, marks: pd.DataFrame, width: float, horizonta
         ]
     step = _FILL / len(series)
     if isinstance(panel.x, panels.Levels):
-        step = min(step * panel.x.gap * width, _APART) / panel.zoom
+        step = min(step * panel.x.gap * width, apart) / panel.zoom
     else:  # lines lead the eye from a name across the panels
         panel.ax.set_axisbelow(True)
         panel.ax.grid(axis="y", color=SHADE)
