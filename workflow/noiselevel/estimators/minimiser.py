@@ -14,7 +14,12 @@ from noiselevel.estimators import maximum_likelihood
 from noiselevel.estimators.covariance import sandwich_by_class
 from noiselevel.estimators.divergence import fit_separated, newton_directions
 from noiselevel.estimators.estimator import Cost, Estimator, Fits, Needs, Solution
-from noiselevel.estimators.separation import along_single_terms, separating_directions, trial_fit
+from noiselevel.estimators.separation import (
+    along_single_terms,
+    loss_of_one_error,
+    separating_directions,
+    trial_fit,
+)
 from noiselevel.estimators.status import Status
 from noiselevel.numerics.arrays import Floats, Mask
 from noiselevel.numerics.losses import CROSS_ENTROPY, Loss
@@ -80,8 +85,10 @@ def _separation(points: Points, wanted: Mask) -> tuple[Floats, Descent | None]:
     trial = trial_fit(part := points.take(undecided))
     found = separating_directions(part, trial)
     if trial is not None:
-        if (separated := np.any(found, axis=1)).any():
-            found[separated] = newton_directions(part.take(separated), found[separated])
+        separated = np.any(found, axis=1)
+        # A trial that is left with ties has found that the separation is not complete.
+        if (split := separated & (trial.value < loss_of_one_error(part))).any():
+            found[split] = newton_directions(part.take(split), found[split])
         trial = Descent._make(values[~separated] for values in trial)
     directions[undecided] = found
     return directions, trial

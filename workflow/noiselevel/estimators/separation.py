@@ -17,6 +17,7 @@ MARGIN = 1e-9  # a smaller cosine counts as a tie; ten times the linear programm
 _ROWS_A_ROUND = 200  # constraints added at a time; a judgement that affects only speed
 _TRIAL_STEPS = 30  # twice what most fits need; the linear programme settles the rest
 _FAR = 15.0  # a logit that separated points pass within those steps; it affects only speed
+_RUNNING = 0.01  # a relative move of a logit, which near a minimum gains far more; likewise
 
 
 def separated(points: Points) -> Mask:
@@ -35,9 +36,34 @@ def separating_directions(points: Points, trial: Descent | None) -> Floats:
     split, mixed = _certificates(points, trial)
     directions[split] = trial.beta[split]
     for i in np.flatnonzero(~split & ~mixed):
-        if (found := separating_direction(points.take(slice(i, i + 1)))) is not None:
+        own = points.take(slice(i, i + 1))
+        found = _raising_far_points(own, trial.beta[i : i + 1])
+        if found is not None or (found := separating_direction(own)) is not None:
             directions[i] = found
     return directions
+
+
+def _raising_far_points(points: Points, line: Floats) -> Floats | None:
+    """The direction that moves a line's far points about alike and no others, if it separates.
+
+    Newton's method ends up taking such steps, and least squares finds one without a programme.
+    """
+    near, design = _near(points, line), points.design[0]
+    if not near.has_both_classes[0] or not (null := near.null_space()).size:
+        return None
+    signed = np.hstack([design[:, points.positives[0] > 0], -design[:, points.negatives[0] > 0]])
+    moves = signed.T @ null
+    direction = null @ np.linalg.lstsq(moves, np.ones(len(moves)), rcond=100 * MARGIN)[0]
+    side, size = direction @ signed / np.linalg.norm(signed, axis=0), np.linalg.norm(direction)
+    return direction if side.min() >= -MARGIN * size and side.max() > 100 * MARGIN * size else None
+
+
+def _near(points: Points, line: Floats) -> Points:
+    """One data set, without the points that a line puts far on their right side."""
+    logit = points.logit(line)
+    return points.only(
+        ((points.positives > 0) & (logit < _FAR)) | ((points.negatives > 0) & (logit > -_FAR))
+    )
 
 
 def _between_the_ranges(points: Points) -> Floats:
@@ -78,16 +104,30 @@ def trial_fit(points: Points) -> Descent | None:
     return None if k <= 2 or not sets else short_descent(points)
 
 
-def short_descent(points: Points) -> Descent:
-    """Newton's method towards maximum likelihood, which stops at a line that splits the classes."""
+def short_descent(points: Points, start: Floats | None = None) -> Descent:
+    """Newton's method towards maximum likelihood, which stops once the classes seem separated."""
     one_error = loss_of_one_error(points)
 
-    def splits(searches: Searches, _: Steps) -> Mask:
-        return searches.value < one_error[searches.sets] / 2
+    def splits(searches: Searches, steps: Steps) -> Mask:
+        error = one_error[searches.sets]
+        runs_off = (steps.decrement < np.exp(-_FAR) * error) & (steps.move > _RUNNING)
+        return runs_off | (searches.value < error / 2)
 
     with np.errstate(divide="ignore", invalid="ignore"):  # a data set may lack a class
-        start = likelihood_start(points)
+        start = likelihood_start(points) if start is None else start
     return descend(total_loss(CROSS_ENTROPY), points, start, max_steps=_TRIAL_STEPS, give_up=splits)
+
+
+def resumed(part: Points, trial: Descent) -> tuple[Mask, Points, Descent]:
+    """Go on with a `short_descent` of one data set, on the `part` of its points that keeps weight.
+
+    Returns the terms that this part can determine, the part with only those, and their descent.
+    """
+    part = weighted_only(part)
+    kept, null = estimable(part), part.null_space()
+    start = trial.beta - null @ np.linalg.solve(null[~kept], trial.beta[0, ~kept])  # same logits
+    part = part.with_terms(kept)
+    return kept, part, short_descent(part, start[:, kept])
 
 
 def loss_of_one_error(points: Points) -> Floats:
@@ -168,10 +208,8 @@ def _possible_directions(points: Points, trial: Descent) -> Floats:
     Such a direction moves no point of a subset whose classes overlap. The points that the trial
     has not pushed far are usually such a subset, which leaves the linear programme few unknowns.
     """
-    logit = points.logit(trial.beta)
-    is_near = ((points.positives > 0) & (logit < _FAR)) | ((points.negatives > 0) & (logit > -_FAR))
-    near = points.only(is_near)
-    if near.has_both_classes[0] and not separated(near.with_terms(estimable(near)))[0]:
+    near = _near(points, trial.beta)
+    if near.has_both_classes[0] and not separating_directions(*resumed(near, trial)[1:]).any():
         return near.null_space()
     return np.eye(points.design.shape[1])
 
@@ -198,6 +236,12 @@ def needed_terms(points: Points, overlap: Points, suspects: Index) -> list[int]:
         return earlier + later, directions
 
     return needed(suspects, overlap.null_space())[0] if len(suspects) else []
+
+
+def weighted_only(points: Points) -> Points:
+    """One data set without its padding."""
+    present = np.flatnonzero(_has_weight(points))
+    return Points(*(values.take(present, axis=-1) for values in points))
 
 
 def _has_weight(points: Points) -> Mask:

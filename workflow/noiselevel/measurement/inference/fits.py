@@ -15,7 +15,14 @@ from noiselevel.errors import Refusal
 from noiselevel.estimators.estimator import Estimator, Fits
 from noiselevel.estimators.minimiser import MAXIMUM_LIKELIHOOD, Minimiser
 from noiselevel.estimators.registry import build_estimator, entry_names
-from noiselevel.estimators.separation import estimable, needed_terms, overlapping, short_descent
+from noiselevel.estimators.separation import (
+    estimable,
+    needed_terms,
+    overlapping,
+    resumed,
+    short_descent,
+    weighted_only,
+)
 from noiselevel.estimators.status import Status
 from noiselevel.estimators.tuning import Tuned
 from noiselevel.measurement.inference.cross_validation import assign_folds
@@ -47,15 +54,15 @@ class Fitted(NamedTuple):
 def fit_likelihood(design: Design) -> Fitted:
     """Fit by maximum likelihood. Under separation, give the limits of the finite coefficients."""
     points, name = design.points, MAXIMUM_LIKELIHOOD.name
-    trial = short_descent(points)
-    if (overlap := overlapping(points, trial)) is not points:
-        return fit_table(design, name, overlap)
+    trial, part, kept = short_descent(points), points, np.ones(len(design.terms), bool)
+    overlap = overlapping(points, trial)
+    if (separated := overlap is not points) and overlap.has_both_classes[0]:
+        kept, part, trial = resumed(overlap, trial)
     if not trial.converged[0]:
-        return fit_table(design, name, None)
-    covariance = invert_definite(trial.hessian)[0]
-    fits = Fits.blank(points)._replace(line=trial.beta, covariance=covariance)
+        return fit_table(design, name, overlap if separated else None)
+    fits = Fits.blank(part)._replace(line=trial.beta, covariance=invert_definite(trial.hessian)[0])
     fits.estimated[:] = True
-    return Fitted(name, MAXIMUM_LIKELIHOOD, fits, points, separated=False)
+    return Fitted(name, MAXIMUM_LIKELIHOOD, fits.widened(kept), overlap, separated)
 
 
 def fit_table(design: Design, entry: object, overlap: Points | None) -> Fitted:
@@ -99,7 +106,7 @@ def _in_own_units(design: Design) -> Points:
 def _fit_part(points: Points, estimator: Estimator) -> Fits:
     """A fit in which a term that these points cannot determine gets the coefficient 0."""
     kept = estimable(points)
-    return estimator.fit(points.with_terms(kept)).all_or_nothing().widened(kept)
+    return estimator.fit(weighted_only(points).with_terms(kept)).all_or_nothing().widened(kept)
 
 
 def diverging(design: Design, overlap: Points) -> Mask:
