@@ -11,6 +11,7 @@ The constants were tuned on known curves, which `benchmarks/size.py --known` sea
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -24,10 +25,12 @@ from noiselevel.sizing.words import count
 
 # A trial for the bracket need only tell on which side of the answer a size lies.
 _BRACKET_SAMPLES, _BRACKET_SHARE = 125, 0.07  # unless they would cost more than that of the budget
+_ROUGH_BRACKET_SAMPLES = 50  # in a search that follows up an answer
 _WIDEST_BRACKET = 2.1  # the ratio of a bracket's ends: 2, and room for rounding
 _STEEPEST = 3.0  # the rise in log odds across a bracket, beyond which its ends say too little
 # An aim may be met by accident at a small n, as when shrinkage cancels overfitting. So it must
-# also be met at these multiples of the answer, or for a slow classifier at the first.
+# also be met at these multiples of the answer. A slow classifier is tried only at the first, and so
+# is a search that follows up an answer which has passed them all.
 _LATER = (4, 32, 1024)
 _NEAREST = 1.2  # how near the search goes to a size that cannot be simulated
 
@@ -57,15 +60,17 @@ def find_bracket(trials: Trials, guess: float | None) -> Bracket:
     start = rounded_up(max(guess or _first_guess(trials), simulation.population.least_n))
     barred: set[int] = set()
     n: int | None = start
+    later = _LATER[:1] if guess or simulation.is_classifier else _LATER
+    usual = _ROUGH_BRACKET_SAMPLES if guess else _BRACKET_SAMPLES
     while n is not None:
         if simulation.can_draw(n):
-            fits = trials.run(n, trials.samples_at(n, _BRACKET_SAMPLES, _BRACKET_SHARE))
+            fits = trials.run(n, trials.samples_at(n, usual, _BRACKET_SHARE))
             if n == MAX_N and _fails(trials, trials.done[-1]):
                 failed = trials.owners[trials.margins(trials.done[-1]).argmin()]
                 raise obstacles.out_of_reach(simulation, failed, fits)
         else:
             barred.add(n)
-        n = _next_size(trials, barred, start)
+        n = _next_size(trials, barred, start, later)
     low, high = _ends(trials)
     assert high is not None
     if below := [n for n in barred if (low.n if low else 0) < n < high.n]:
@@ -88,10 +93,11 @@ def _first_guess(trials: Trials) -> float:
     return max(*formulas, population.predictors / population.rarer_share)
 
 
-def _next_size(trials: Trials, barred: set[int], start: int) -> int | None:
+def _next_size(trials: Trials, barred: set[int], start: int, later: Sequence[int]) -> int | None:
     """The next sample size to try, or None once the bracket is found.
 
-    `barred` holds the sizes that cannot be simulated, and `start` is the first size tried.
+    `barred` holds the sizes that cannot be simulated, and `start` is the first size tried. The
+    aims must also hold at the `later` multiples of the answer.
     """
     low, high = _ends(trials)
     least = trials.simulation.population.least_n
@@ -109,10 +115,9 @@ def _next_size(trials: Trials, barred: set[int], start: int) -> int | None:
         if low and _too_far_apart(trials, low, high) and (n := middle(low.n, high.n)):
             return n
     tried = barred | trials.sizes
-    for multiple in _LATER[:1] if trials.simulation.is_classifier else _LATER:
-        later = rounded_up(multiple * high.n)
-        if not any(later / 2 < n <= 2 * later for n in tried):
-            return later
+    for size in (rounded_up(multiple * high.n) for multiple in later):
+        if not any(size / 2 < n <= 2 * size for n in tried):
+            return size
     return None
 
 
