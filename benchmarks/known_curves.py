@@ -53,6 +53,7 @@ class Known(Aim):
 
 class StandIn:
     population = SimpleNamespace(least_n=3, predictors=1, rarer_share=0.5, theta=0.0)
+    is_classifier = False
 
     def __init__(self, seed: int) -> None:
         self.seed, self.rng = seed, np.random.default_rng([1, 1, seed])
@@ -64,7 +65,7 @@ class StandIn:
     def affordable(self, n: int, work: float) -> int:
         return int(work / COST)
 
-    def fit(self, n: int, count: int, purpose: str, metrics: object) -> Columns:
+    def fit(self, n: int, count: int, purpose: str, metrics: object, judges: object) -> Columns:
         self.work += count * COST
         scores, own = self.rng.standard_normal((count, 2)), self.rng.standard_normal(count)
         luck = CORRELATION * scores[:, 0] + math.sqrt(1 - CORRELATION**2) * own
