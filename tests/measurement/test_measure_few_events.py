@@ -30,6 +30,16 @@ def assessed(frame, **options):
     return assess(build_design(build_table(frame, Options("y", **options))))
 
 
+def test_a_long_table_with_an_implied_term_is_tuned_on_a_subsample():
+    rng = np.random.default_rng(0)
+    x, z = rng.normal(size=(2, 21_000))
+    frame = pd.DataFrame({"x": x, "z": z, "y": rng.random(len(x)) < expit(1.5 * x - 8.4)})
+    plain, implied = assessed(frame), assessed(frame.assign(copy=z))
+    assert plain.is_shrunk and implied.design.redundant
+    assert implied.gain.value == pytest.approx(plain.gain.value, abs=0.02)
+    assert implied.gain.value > 0.05
+
+
 @pytest.mark.parametrize("name", ["ridge_cv", "lasso_cv"])
 def test_a_tuned_estimator_keeps_each_group_in_one_fold(name):
     """Each subject's rows are near copies, so folds that split them reward an overfitted model."""

@@ -115,7 +115,9 @@ def _assign_groups(cases: Cases, group: Index, rng: np.random.Generator) -> Inde
 Progress = Callable[[str], None]
 
 RIDGE = "ridge"
+_TUNING_POINTS = 100  # for each term; ten times as many moved Adult's gain by 0.001 points
 _MOST_STEPS = 40  # a fold usually takes five from the whole table's fit, and more after an outlier
+_SETTLED = 1e-4  # of a logit's move in the last step, which leaves an error of about its square
 
 
 class HeldOut(NamedTuple):
@@ -143,9 +145,10 @@ def validate_likelihood(
     points: Points, folds: Folds, start: Floats, progress: Progress = no_progress
 ) -> HeldOut | None:
     """Cross-validate maximum likelihood. Returns None if any fit has no finite, unique estimate."""
+    objective = total_loss(CROSS_ENTROPY)
 
     def fit(training: Points, near: Floats) -> Floats | None:
-        found = descend(total_loss(CROSS_ENTROPY), training, near, max_steps=_MOST_STEPS)
+        found = descend(objective, training, near, max_steps=_MOST_STEPS, tolerance=_SETTLED)
         return found.beta if found.converged[0] and not training.null_space().size else None
 
     if (whole := fit(points, start[None])) is None:
@@ -164,7 +167,7 @@ def validate_ridge(points: Points, folds: Folds, progress: Progress = no_progres
     """The predictions of a ridge fit whose penalty is tuned inside each training fold."""
     progress("Tuning a ridge fit")
     points, to_given = unit_variance(points)
-    thin = thinning(points, flat_line(points)[0])  # a long table is tuned on a subsample
+    thin = thinning(points, flat_line(points)[0], _TUNING_POINTS)
     choices = tune(folds.stacked(points.design, thin), SQUARES, [*folds.judged.tolist(), None])
     lines = []
     for count, (number, choice) in enumerate(zip(folds.judged, choices[:-1], strict=True), 1):
