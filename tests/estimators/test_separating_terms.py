@@ -2,8 +2,11 @@
 
 import numpy as np
 import pytest
+import statsmodels.api as sm
 from scipy.optimize import linprog
 
+from noiselevel.estimators import separation
+from noiselevel.estimators.minimiser import MAXIMUM_LIKELIHOOD
 from noiselevel.estimators.separation import needed_terms, overlapping
 from noiselevel.numerics.standardise import standardise
 
@@ -16,6 +19,22 @@ def separated_rows(X, y):
     bounds = [(None, None)] * terms + [(0, 1)] * rows
     found = linprog(cost, np.hstack([-signed, np.eye(rows)]), np.zeros(rows), bounds=bounds)
     return found.x[terms:] > 0.5
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_reference_level_without_events_needs_no_linear_programme(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    x, level = rng.normal(size=300), rng.choice(3, 300, p=[0.04, 0.48, 0.48])
+    y = (rng.random(300) < 0.3 + 0.1 * np.sign(x)) & (level > 0)
+    X = np.column_stack([x, level == 1, level == 2])
+    points, _ = standardise(X, 1.0 * y, np.ones(len(y)))
+    monkeypatch.delattr(separation, "separating_direction")
+    fits = MAXIMUM_LIKELIHOOD.fit(points)
+    logit = points.logit(fits.line)[0]
+    expected = sm.Logit(y[level > 0], X[level > 0]).fit(disp=0).fittedvalues
+    assert fits.status[0] == "separated"
+    assert logit[level > 0] == pytest.approx(expected, abs=1e-6)
+    assert np.exp(logit[level == 0]).sum() == pytest.approx(1e-8 * y.sum(), rel=1e-3)
 
 
 @pytest.mark.parametrize("seed", range(24))

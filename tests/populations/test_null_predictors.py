@@ -134,4 +134,6 @@ def test_a_trial_fit_gives_the_linear_programmes_answer(tied):
 
 def test_tables_without_ties_need_no_linear_programme(monkeypatch):
     monkeypatch.delattr(separation, "separating_direction")
-    assert 0 < separation.separated(small_tables(tied=False)).mean() < 1
+    tables = small_tables(tied=False)
+    directions = separation.separating_directions(tables, separation.trial_fit(tables))
+    assert 0 < directions.any(axis=1).mean() < 1

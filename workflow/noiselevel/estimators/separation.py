@@ -20,11 +20,6 @@ _FAR = 15.0  # a logit that separated points pass within those steps; it affects
 _RUNNING = 0.01  # a relative move of a logit, which near a minimum gains far more; likewise
 
 
-def separated(points: Points) -> Mask:
-    """For each data set, whether its classes are separated."""
-    return np.any(separating_directions(points, trial_fit(points)), axis=1)
-
-
 def separating_directions(points: Points, trial: Descent | None) -> Floats:
     """For each data set, a line with no point on its wrong side and some on the right, or else 0.
 
@@ -60,10 +55,8 @@ def _raising_far_points(points: Points, line: Floats) -> Floats | None:
 
 def _near(points: Points, line: Floats) -> Points:
     """One data set, without the points that a line puts far on their right side."""
-    logit = points.logit(line)
-    return points.only(
-        ((points.positives > 0) & (logit < _FAR)) | ((points.negatives > 0) & (logit > -_FAR))
-    )
+    logit, events, others = points.logit(line), points.positives > 0, points.negatives > 0
+    return points.only((events & (logit < _FAR)) | (others & (logit > -_FAR)))
 
 
 def _between_the_ranges(points: Points) -> Floats:

@@ -14,6 +14,7 @@ import numpy as np
 from noiselevel.estimators.estimator import Cost, Estimator, Fits, Needs
 from noiselevel.estimators.maximum_likelihood import flat_line
 from noiselevel.estimators.penalised_path import SIZES, Path
+from noiselevel.estimators.separation import weighted_only
 from noiselevel.estimators.status import Status
 from noiselevel.numerics.arrays import Floats, Index
 from noiselevel.numerics.points import Points
@@ -53,9 +54,7 @@ class Tuned(Estimator):
     def fit(self, points: Points, rng: np.random.Generator | None = None) -> Fits:
         fits, rng = Fits.blank(points), np.random.default_rng(rng)
         for index in np.flatnonzero(points.has_both_classes)[:, None]:
-            sample = points.take(index)
-            present = np.flatnonzero(sample.positives + sample.negatives)
-            design, *classes = (part.take(present, axis=-1) for part in sample)
+            design, *classes = weighted_only(points.take(index))
             weights = np.vstack(classes)
             cases = np.maximum(np.round(weights), weights > 0)  # a weight is at least one case
             each = weights / np.maximum(cases, 1)
