@@ -38,6 +38,13 @@ import noiselevel
 RELEASE = "b344dc7"  # 0.3.0
 CLINIC = ROOT / "tests/reference/clinic.yaml"
 COMMAND = [sys.executable, "-c", "from noiselevel.cli import main; main()"]
+# A child's peak memory starts at its parent's, so a small process stands between.
+WATCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=sys.stderr, check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e6)
+"""
 PLAIN = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-8)
 TUNED = LogisticRegressionCV(cv=10, scoring="neg_log_loss", solver="newton-cholesky")
 FOREST = RandomForestClassifier(50, min_samples_leaf=25)
@@ -73,15 +80,13 @@ class Row(NamedTuple):
 
 
 @cache
-def process(*words: object, home: Path = ROOT) -> Cost:
+def command(*words: object, home: Path = ROOT) -> Cost:
+    watched = [sys.executable, "-c", WATCHER, *COMMAND, *map(str, words)]
     path = {"PYTHONPATH": str(home / "workflow")}
-    with tempfile.TemporaryFile("w+") as log:
-        child = subprocess.Popen([*map(str, words)], stdout=log, stderr=log, env=os.environ | path)
-        _, status, usage = os.wait4(child.pid, 0)
-        if status:
-            log.seek(0)
-            sys.exit(log.read())
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
+    done = subprocess.run(watched, capture_output=True, text=True, env=os.environ | path)
+    if done.returncode:
+        sys.exit(done.stderr)
+    return Cost(*map(float, done.stdout.split()))
 
 
 def python(work: Callable[..., object], *arguments: Any, **keywords: Any) -> Cost:
@@ -116,8 +121,8 @@ def table(name: str) -> Path:
 
 def study(example: str, *options: str, home: Path = ROOT) -> Cost:
     folder = tempfile.mkdtemp(dir=".")
-    process(*COMMAND, "init", folder, *(["--example", example] if example else []), home=home)
-    return process(*COMMAND, "run", "-d", folder, *options, home=home)
+    command("init", folder, *(["--example", example] if example else []), home=home)
+    return command("run", "-d", folder, *options, home=home)
 
 
 def released_study() -> Cost:
@@ -127,12 +132,12 @@ def released_study() -> Cost:
 
 
 def measure(name: str) -> Cost:
-    return process(*COMMAND, "measure", table(name), "--outcome", "y", *DESIGNS.get(name, []))
+    return command("measure", table(name), "--outcome", "y", *DESIGNS.get(name, []))
 
 
 def size(options: str, pilot: str = "") -> Cost:
     file = [CLINIC] if pilot == "clinic" else [table(pilot), "--outcome", "y"] if pilot else []
-    return process(*COMMAND, "size", *file, *options.split())
+    return command("size", *file, *options.split())
 
 
 def on_table(name: str, work: Callable[..., object], *more: Any, **keywords: Any) -> Cost:
