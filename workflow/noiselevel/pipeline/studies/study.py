@@ -5,6 +5,7 @@ for, and the memory, disk and time that a job needs.
 """
 
 import json
+import os
 import subprocess
 import sys
 from abc import ABC, abstractmethod
@@ -262,6 +263,8 @@ class Study(ABC):
             capture_output=True,
             text=True,
             stdin=subprocess.DEVNULL,
+            # As in a job. On a busy machine, boosting's threads spend 20 s waiting for each other.
+            env=os.environ | {"OMP_NUM_THREADS": "1"},
         )
         if trial.returncode:
             raise Refusal(f"The estimator {entry.name}: {trial.stderr.strip()}")
