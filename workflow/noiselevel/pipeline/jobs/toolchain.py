@@ -16,8 +16,9 @@ from noiselevel.result_folders.hashes import file_hash, short_hash
 
 # Paths travel in the environment, so that moving the checkout does not look like new code.
 # The padding stops glibc from returning NumPy's temporaries to the system and faulting them back.
+# It also stops glibc from raising its thresholds, so those are set to where they would end.
 _STEP = (
-    "MALLOC_TOP_PAD_=16777216 "
+    "MALLOC_TOP_PAD_=16777216 MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=67108864 "
     'PYTHONPATH="$NOISELEVEL_PATH" "$NOISELEVEL_PYTHON" $NOISELEVEL_FLAGS '
     "-m noiselevel.pipeline.steps {params.call:q} --inputs {input:q} --outputs {output:q}"
 )
