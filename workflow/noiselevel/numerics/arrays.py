@@ -73,6 +73,8 @@ def _by_cholesky(matrix: Floats, right: Floats) -> tuple[Floats, Floats]:
     except np.linalg.LinAlgError:  # LAPACK's error for one matrix must not lose the whole stack
         if len(matrix) == 1:
             return np.full(right.shape, np.nan), np.full(1, np.nan)
+        if matrix.shape[-1] <= 2 * _FEW_UNKNOWNS:  # which still beats LAPACK one matrix at a time
+            return _by_elimination(matrix, right)
         each = [_by_cholesky(*pair) for pair in zip(matrix[:, None], right[:, None], strict=True)]
         solution, log_determinant = map(np.concatenate, zip(*each, strict=True))
         return solution, log_determinant

@@ -42,9 +42,11 @@ def solve(points: Points) -> Solution:
         is_costly = _affordable_starts(points) < _FEWEST_STARTS
         is_settled = best.converged & is_only_minimum(points, best.beta, inverse, is_costly)
         unsure = np.flatnonzero(~is_settled)
-        if best.beta.shape[1] > 2:
-            for i in unsure:
-                found = _search_several(points.take(slice(i, i + 1)), best.beta[i], best.value[i])
+        if best.beta.shape[1] > 2 and len(unsure):
+            paths = path_starts(points.take(~is_settled), best.value[unsure], _starts(points))
+            for i, lines in zip(unsure, paths, strict=True):
+                part = points.take(slice(i, i + 1))
+                found = _search_several(part, best.beta[i], best.value[i], lines)
                 keep_better(best, found, np.array([i]))
         elif best.beta.shape[1] == 2 and len(unsure):
             part, beta = points.take(unsure), best.beta[unsure]
@@ -117,10 +119,13 @@ def _affordable_starts(points: Points) -> float:
     return _SEARCH_BUDGET / (m * (k**3 + 200))  # the exponentials cost as much as 200 products
 
 
-def _search_several(points: Points, beta: Floats, value: float) -> Descent:
-    """One data set with several predictors, from a first minimum."""
-    k, count = len(beta), int(np.clip(_affordable_starts(points), _FEWEST_STARTS, _MOST_STARTS))
-    lines = path_starts(points, value, count)
+def _starts(points: Points) -> int:
+    return int(np.clip(_affordable_starts(points), _FEWEST_STARTS, _MOST_STARTS))
+
+
+def _search_several(points: Points, beta: Floats, value: float, lines: Floats) -> Descent:
+    """One data set with several predictors, from a first minimum and some further `lines`."""
+    k, count = len(beta), _starts(points)
     for _ in range(_ROUNDS):
         lines = np.vstack([beta, lines, leverage_starts(points, beta, min(count // 2, k))])
         starts, steps = Starts.of(lines[None]), _most_steps(points)

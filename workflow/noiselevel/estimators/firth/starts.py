@@ -5,6 +5,7 @@ directions. Cross-entropy is convex and the penalty is bounded, so only an inter
 beat a given line. With several predictors, `path_starts` and `leverage_starts` are heuristics.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -26,29 +27,32 @@ _PERFECT_FIT = 0.05  # nats: with so little loss, a steeper line can only lose i
 _MAX_STEPS = 200  # enough to cross 25 decades of slope
 
 
-def path_starts(points: Points, value: float, count: int) -> Floats:
-    """Up to `count` starting lines, from Newton's iterates on the way to maximum likelihood.
+def path_starts(points: Points, value: Floats, count: int) -> Iterator[Floats]:
+    """For each data set, up to `count` of Newton's iterates on the way to maximum likelihood.
 
     An iterate is kept only if Firth's objective there is below `value` + `_NEAR`. Outlying points
     lose their leverage one after another along this path, and each iterate's Hessian gives Firth's
     objective at no extra cost.
     """
     # While the last outlier dominates the Hessian, a step gains only about 1 / its distance².
-    least_gain = 1e-3 / max(points.design.max(), -points.design.min()) ** 2
-    lines: list[Floats] = []
-    values: list[float] = []
+    farthest = np.maximum(points.design.max(axis=(1, 2)), -points.design.min(axis=(1, 2)))
+    visited = []
 
-    def record(search: Searches, step: Steps) -> Mask:
-        if not lines or (search.beta[0] != lines[-1]).any():
-            lines.append(search.beta[0].copy())
-            values.append(search.value[0] - invert_definite(search.hessian)[1][0] / 2)
-        return (search.value < _PERFECT_FIT) | (step.decrement < least_gain)
+    def record(searches: Searches, steps: Steps) -> Mask:
+        penalised = searches.value - invert_definite(searches.hessian)[1] / 2
+        visited.append((searches.beta.copy(), searches.sets, penalised))
+        gains_little = steps.decrement < 1e-3 / farthest[searches.sets] ** 2
+        return (searches.value < _PERFECT_FIT) | gains_little
 
     descend(total_loss(CROSS_ENTROPY), points, flat_line(points), max_steps=100, give_up=record)
-    along = np.nan_to_num(np.r_[np.inf, values, np.inf], nan=np.inf)
-    minima = (along[1:-1] <= along[:-2]) & (along[1:-1] <= along[2:])
-    order = np.lexsort((values, ~minima))
-    return np.array(lines)[order[along[1:-1][order] < value + _NEAR][:count]]
+    lines, sets, values = map(np.concatenate, zip(*visited, strict=True))
+    for i, bar in enumerate(value + _NEAR):
+        path = np.flatnonzero(sets == i)
+        path = path[np.diff(lines[path], axis=0, prepend=np.nan).any(axis=1)]  # accepted steps
+        along = np.nan_to_num(np.r_[np.inf, values[path], np.inf], nan=np.inf)
+        minima = (along[1:-1] <= along[:-2]) & (along[1:-1] <= along[2:])
+        path = path[np.lexsort((values[path], ~minima))]
+        yield lines[path[values[path] < bar][:count]]
 
 
 def leverage_starts(points: Points, beta: Floats, count: int) -> Floats:
