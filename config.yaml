@@ -13,7 +13,7 @@ seed: 20150312
 populations: []
 
 # With populations, the risks at which a model's decisions are judged, such as [0.01, 0.05].
-# null takes a few multiples of each prevalence. A change here refits nothing.
+# null takes a few multiples of each prevalence. A change here refits the samples.
 thresholds: null
 
 # The true effect: the logit is theta * sigma_n * X + kappa. Zero and negative values work.
@@ -77,8 +77,10 @@ repeats: 5
 
 # A list of the estimators to compare. `auto` is [cross_entropy, squared_error, firth], less
 # squared_error if there are populations, since it is very slow with several terms. There are also
-# flic, flac, balanced, undersampled, oversampled, smote, ridge and focal, with parameters if you
-# wish, or a function of your own; docs/estimators.md has them all:
+# flic, flac, ridge, ridge_cv, lasso_cv, balanced, undersampled, oversampled, smote and focal, a
+# function of your own, and with populations any classifier; docs/estimators.md has them all:
+#   - {name: smote_ridge, method: ridge_cv, resample: smote, recalibrate: true}
+#   - {name: forest, model: sklearn.ensemble.RandomForestClassifier, parameters: {max_depth: 6}}
 #   - {name: five, method: undersampled, ratio: 5, correct_intercept: false}
 #   - {name: mine, file: mine.py, function: fit}
 estimators: auto

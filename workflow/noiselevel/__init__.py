@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from noiselevel.measurement.result import Measurement as Measurement
     from noiselevel.sizing.result import SampleSize as SampleSize
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # Imported on first use, so that a step's environment needs only what that step imports.
 _HOMES = {name: f"api.{name}" for name in ("fit", "measure", "plot", "sample_size")}
