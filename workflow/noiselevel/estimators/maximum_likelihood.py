@@ -45,10 +45,7 @@ def likelihood_start(points: Points) -> Floats:
 
 
 def _from_gradients(points: Points) -> Floats:
-    """A start so near the fit that Newton's method needs only one Hessian, which is costly here.
-
-    Where no fit is found, as under separation, the start is the discriminant.
-    """
+    """A start so near the fit that Newton's method needs only one Hessian, which is costly here."""
     total, events = points.positives + points.negatives, points.positives.sum(axis=1)
     information = events * points.negatives.sum(axis=1) / total.sum(axis=1)
 
@@ -60,7 +57,7 @@ def _from_gradients(points: Points) -> Floats:
         gram = sum(c.gram(np.add(*c[1:], dtype=np.float32)) for c in points.chunks())
         inverse = invert_definite(gram * (information / total.sum(axis=1))[:, None, None])[0]
     lines = by_full_steps(gradient, flat_line(points), inverse, _CLOSE * information)
-    if (failed := np.isnan(lines[:, 0])).any():
+    if (failed := np.isnan(lines[:, 0])).any():  # as under separation
         lines[failed] = discriminant(points.take(failed))
     return lines
 

@@ -43,10 +43,11 @@ def solve(points: Points) -> Solution:
         is_settled = best.converged & is_only_minimum(points, best.beta, inverse, is_costly)
         unsure = np.flatnonzero(~is_settled)
         if best.beta.shape[1] > 2 and len(unsure):
-            paths = path_starts(points.take(~is_settled), best.value[unsure], _starts(points))
+            count = int(np.clip(_affordable_starts(points), _FEWEST_STARTS, _MOST_STARTS))
+            paths = path_starts(points.take(~is_settled), best.value[unsure], count)
             for i, lines in zip(unsure, paths, strict=True):
                 part = points.take(slice(i, i + 1))
-                found = _search_several(part, best.beta[i], best.value[i], lines)
+                found = _search_several(part, best.beta[i], best.value[i], lines, count)
                 keep_better(best, found, np.array([i]))
         elif best.beta.shape[1] == 2 and len(unsure):
             part, beta = points.take(unsure), best.beta[unsure]
@@ -119,15 +120,12 @@ def _affordable_starts(points: Points) -> float:
     return _SEARCH_BUDGET / (m * (k**3 + 200))  # the exponentials cost as much as 200 products
 
 
-def _starts(points: Points) -> int:
-    return int(np.clip(_affordable_starts(points), _FEWEST_STARTS, _MOST_STARTS))
-
-
-def _search_several(points: Points, beta: Floats, value: float, lines: Floats) -> Descent:
+def _search_several(
+    points: Points, beta: Floats, value: float, lines: Floats, most: int
+) -> Descent:
     """One data set with several predictors, from a first minimum and some further `lines`."""
-    k, count = len(beta), _starts(points)
     for _ in range(_ROUNDS):
-        lines = np.vstack([beta, lines, leverage_starts(points, beta, min(count // 2, k))])
+        lines = np.vstack([beta, lines, leverage_starts(points, beta, min(most // 2, len(beta)))])
         starts, steps = Starts.of(lines[None]), _most_steps(points)
         best = _finished(points, multistart(starts, penalised_loss, points, max_steps=steps)[0])
         if best.value[0] > value - 1e-6:  # the same minimum again

@@ -22,12 +22,7 @@ from noiselevel.populations.population import (
 )
 from noiselevel.populations.weighted_rows.reduction import reduced, systematic_rows
 from noiselevel.populations.weighted_rows.rows import Rows
-from noiselevel.populations.weighted_rows.samplers import (
-    CountSampler,
-    RowSampler,
-    StatedRows,
-    sheds_empty_rows,
-)
+from noiselevel.populations.weighted_rows.samplers import CountSampler, RowSampler, StatedRows
 from noiselevel.populations.weighted_rows.targets import Ranking, intercept_for
 
 # These are judgements. benchmarks/weighted_rows.py compares the samples with full data.
@@ -178,11 +173,12 @@ class SizedRowPopulation:
         It draws every row instead where that is as cheap, or where no reduction is accurate.
         """
         rows = self.rows_for(needs)
-        if rows is None or self.n <= len(rows) / (2 if sheds_empty_rows(rows) else 1):
+        if rows is None or self.n <= len(rows) / 2:
             return self.row_sampler()
         source = self.source
         finer = "" if rows is source.coarse else "_all_rows" if rows is source.rows else "_fine"
-        return CountSampler(rows, self.n, self.scales, COMPACT + finer)
+        counts = CountSampler(rows, self.n, self.scales, COMPACT + finer)
+        return counts if self.n > len(rows) or counts.chunk == 1 else self.row_sampler()
 
     def row_sampler(self) -> Sampler:
         source = self.source.stated or self.source.rows

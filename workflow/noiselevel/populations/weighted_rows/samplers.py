@@ -15,11 +15,6 @@ from noiselevel.populations.weighted_rows.rows import Rows
 _FEW_A_ROW = 10  # cases, at which both ways to draw counts took as long
 
 
-def sheds_empty_rows(rows: Rows) -> bool:
-    """Whether so few samples could share the design that each does better with its own rows."""
-    return samples_at_a_time(rows.design.size) <= 2
-
-
 class CountSampler:
     """Counts the events and non-events at each row, at a cost that does not depend on n."""
 
@@ -29,7 +24,8 @@ class CountSampler:
         self._shares = [mass / mass.sum() for mass in rows.outcomes]
         self._rarer = int(rows.log_odds > 0)
         self._rate = rows.outcomes[self._rarer].sum()
-        self.chunk = 1 if sheds_empty_rows(rows) else samples_at_a_time(self._design.size)
+        # Two samples gain less by sharing a design than one does by shedding its empty rows.
+        self.chunk = most if (most := samples_at_a_time(self._design.size)) > 2 else 1
 
     def draw(self, rng: np.random.Generator, count: int) -> Points:
         # The rarer class is counted first, since a rate near 1 would lose its digits.
