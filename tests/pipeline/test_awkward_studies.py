@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from published import two_normal_classes
 
 import noiselevel
 from running import ROOT, run
+from two_classes import two_normal_classes
 
 pytestmark = pytest.mark.slow
 
