@@ -67,8 +67,7 @@ def find_better_forms(columns: list[Column], main: Assessment) -> list[BetterFor
 
 
 def _forms(column: Column) -> list[str]:
-    values = column.dropna().unique()
-    if len(values) > _FEW_VALUES or (values % 1).any():
+    if (column % 1 > 0).any() or len(values := column.dropna().unique()) > _FEW_VALUES:
         return ["curve"]
     # A spline through so few values is no smoother than their indicators.
     return ["category"] if len(values) <= len(_KNOTS) else ["curve", "category"]
