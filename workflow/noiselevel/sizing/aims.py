@@ -15,8 +15,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from noiselevel.estimators.models import Lines
 from noiselevel.metrics.definitions import METRICS
-from noiselevel.metrics.evaluation import ideal_value
+from noiselevel.metrics.evaluation import metric_values
 from noiselevel.metrics.intervals import (
     Estimate,
     median_interval,
@@ -171,7 +172,8 @@ def riley_for(population: AssumedPopulation, aims: Sequence[Aim]) -> RileyCriter
     """
     slopes = (aim.bounds[0] for aim in aims if isinstance(aim, CalibrationSlope) and aim.is_asked)
     shrinkage = next(slopes, USUAL_SHRINKAGE)
-    auc = ideal_value(population.at_any_size, "auc")
+    truth = population.at_any_size
+    auc = float(metric_values(truth, Lines(truth.coefficients[None]), ["auc"])["auc"][0])
     return riley_criteria(population.prevalence, auc, population.predictors, shrinkage)
 
 
