@@ -48,7 +48,8 @@ def main() -> None:
         judges = [CheckedJudge(own, population, 0, 4) for own in (prediction_measures, decisions)]
         spent.clear()
         estimator = build_estimator(ESTIMATORS[known["estimator"]])
-        found = Replicates(population, 1, 0, known["replicates"] // 2).fit(estimator, *judges)
+        count = known["replicates"] // 2 if estimator.needs.every_row else 2000
+        found = Replicates(population, 1, 0, count).fit(estimator, *judges)
         fits = pd.DataFrame({name: found[name] for name in COLUMNS})
         rest = f"{(time.process_time() - start) / sum(spent) - 1:.0%}" if spent else ""
         cells = [
