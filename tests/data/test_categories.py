@@ -189,24 +189,6 @@ def test_padded_codes_in_a_file(suffix, tmp_path):
     assert [column.tolist() for column in chosen.identifiers] == [frame["serial"].tolist()]
 
 
-def test_padded_ages_are_numbers_with_a_notice_and_padded_postcodes_are_not():
-    ages, postcodes = range(7, 47), [f"{501 + 97 * i:05}" for i in range(25)]
-    frame = table(age=[f"{age:04}" for age in ages], postcode=postcodes)
-    chosen, (found,) = select_columns(frame, Options("y"))
-    assert chosen.columns[0].tolist() == [int(age) for age in frame["age"]]
-    assert levels(chosen.columns[1]) == postcodes
-    assert sentence(found).startswith("Read as numbers, despite leading zeros: 'age'. Name any")
-    chosen, notices = select_columns(frame, Options("y", categorical=["age"]))
-    assert (levels(chosen.columns[0])[:2], notices) == (["0007", "0008"], [])
-
-
-def test_padded_serial_numbers_are_left_out():
-    frame = table(x=[1.5, 2.5]).assign(key=[f"{i:04}" for i in range(200)])
-    chosen, notices = select_columns(frame, Options("y"))
-    assert [column.name for column in chosen.columns] == ["x"]
-    assert [found.kind for found in notices] == ["identifiers"]
-
-
 def test_a_time_or_a_prediction_is_never_a_category():
     frame = table(month=["01", "02", "11"], risk=["0.1", "0.2", "low"], x=[1.5, 2.5])
     chosen, _ = select_columns(frame, Options("y", ["x"], time="month"))

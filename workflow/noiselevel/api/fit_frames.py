@@ -108,7 +108,7 @@ def _with_codes_as_levels(column: Column) -> Column:
     """Make a category of text that holds only numbers, as in the ward "101".
 
     In a file, such text is a number. A DataFrame has types, so there its owner has chosen text.
-    Many different numbers may as well be measurements, so only padded codes are accepted.
+    Many different numbers may as well be measurements, so they are refused unless zeros pad them.
     """
     if pd.api.types.infer_dtype(column) != "string":
         return column

@@ -95,10 +95,6 @@ def _overdispersion(found: Notice) -> str:
 WORDING: dict[str, Wording] = {
     "date_order": "The dates in {columns} are read with the {order}.",
     "thousands": "The mark {mark!r} is read as a thousands separator in {columns}.",
-    "padded": lambda found: (
-        f"Read as numbers, despite leading zeros: {quoted_list(found.columns, 6)}. Name any codes "
-        f"among the {option('categorical')} columns."
-    ),
     "merged_spellings": _merged_spellings,
     "case_sensitive_labels": lambda found: (
         f"In {found.columns[0]!r}, {quoted_list(found.details['labels'], 3)} are kept apart, since "

@@ -18,7 +18,7 @@ from noiselevel.data.preparation.screening import (
     refuse_counts,
     restates,
 )
-from noiselevel.data.reading.categories import StrayValue, are_padded
+from noiselevel.data.reading.categories import StrayValue
 from noiselevel.data.reading.columns import (
     about_labelled_numbers,
     cleaned,
@@ -123,8 +123,6 @@ def select_columns(frame: pd.DataFrame, options: Options) -> tuple[Selection, li
         details = {"can_keep": [c.name for c in left_out if c.name and screening.can_predict(c)]}
         notices.append(Notice("identifiers", [column.name for column in left_out], details))
     notices += about_labelled_numbers(columns, labels)
-    padded = {c.name for c in candidates if c.dtype == "str" and are_padded(c)}
-    notices += about("padded", [c for c in columns if c.name in padded and c.dtype.kind == "f"])
     if options.has_counts:
         marks = [c.name in screened and restates(c, outcome, roles) for c in columns]
         columns, derived = partition(columns, marks)

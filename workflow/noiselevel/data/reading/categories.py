@@ -40,14 +40,6 @@ def as_labels(values: Column) -> Column:
 
 
 def are_padded_codes(text: Column) -> bool:
-    """Whether padded digits are codes: a few values, as wards are, or long ones, as postcodes are.
-
-    Many values under a thousand, such as the ages 007 to 103, are taken for a measurement.
-    """
-    return are_padded(text) and (text.nunique() <= FEW or text.str.lstrip("0").str.len().max() > 3)
-
-
-def are_padded(text: Column) -> bool:
     """Whether text is digits that are padded with zeros, as 01 to 12 are, but not 7, 08 and 0.5."""
     if not all(part.dropna().str.isdecimal().all() for part in (text.iloc[:1000], text)):
         return False
