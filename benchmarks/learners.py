@@ -50,7 +50,7 @@ def main() -> None:
         estimator = build_estimator(ESTIMATORS[known["estimator"]])
         count = known["replicates"] // 2 if estimator.needs.every_row else 2000
         found = Replicates(population, 1, 0, count).fit(estimator, *judges)
-        fits = pd.DataFrame({name: found[name] for name in COLUMNS})
+        fits: Any = pd.DataFrame({name: found[name] for name in COLUMNS})
         rest = f"{(time.process_time() - start) / sum(spent) - 1:.0%}" if spent else ""
         cells = [
             f"{fits[ours].mean():.4g} ± {fits[ours].sem():.1g} ({known[theirs]})"
