@@ -127,6 +127,7 @@ class TakesAnyKeyword(Recorder):
     [
         ({"model": "os.remove", "parameters": {"path": "x"}}, "no class with `fit` and `predict_"),
         ({"model": "sklearn.linear_model.Ridge"}, "no class with `fit` and `predict_proba`"),
+        ({"model": "sklearn.linear_model.SGDClassifier"}, "no `predict_proba` with these param"),
         ({"model": "absent.Model"}, "No module named 'absent'"),
         (RIDGE | {"parameters": {"toll": 1}}, "unexpected keyword argument 'toll'"),
         (RIDGE | {"tol": 1}, "Put its own under `parameters`"),

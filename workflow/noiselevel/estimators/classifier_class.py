@@ -24,9 +24,11 @@ def fitting_function(model: object, parameters: Mapping[str, Any]) -> Callable[.
         raise Refusal(f"the model {model!r:.80} is no class with `fit` and `predict_proba`")
     make = partial(found, **parameters) if isinstance(found, type) else _copier(found, parameters)
     try:
-        known = _parameters(watched(make)())
+        known = _parameters(made := watched(make)())
     except Exception as error:
         raise Refusal(f"the model {model!r:.80} cannot be made: {error}") from None
+    if not is_classifier(made):
+        raise Refusal(f"the model {model!r:.80} has no `predict_proba` with these parameters")
     if isinstance(found, type) and parameters:
         _refuse_slips(found, parameters)
     seeded = [key for key in _named("random_state", known) if known[key] is None]

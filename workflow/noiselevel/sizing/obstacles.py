@@ -64,7 +64,11 @@ def cannot_simulate(simulation: Simulation, low: int | None) -> Refusal:
             f"{where} {name} cannot be simulated. {reason}, and those are drawn only up to "
             f"n = {most:,}. To go further, {without_real_rows(simulation.estimator.needs)}"
         )
-    if simulation.estimator.needs is Needs.OUTERMOST_ROWS:
+    needs = simulation.estimator.needs
+    n = 2 * low if low else round(population.predictors / population.rarer_share)
+    if needs.distinct_rows and (reason := population.why_unfit(n, needs)):
+        return Refusal(f"{name} cannot be simulated at the size that it needs, nor {reason}")
+    if needs is Needs.OUTERMOST_ROWS:
         cause, remedy = "would hang on the outermost rows", "another estimator or one predictor"
     else:
         cause, remedy = "would rest on too few events", "fewer predictors or a stricter aim"

@@ -35,6 +35,7 @@ from noiselevel.sizing.words import count
 
 _PAUSE = 3.0  # seconds before the first line
 _MOST_FOR_CLASSIFIER = 10**5  # rows, at which a forest's smallest trial takes ten minutes
+_LEAST_FOR_CLASSIFIER = 2e6  # work, since 100 trees take a tenth of a second on any sample
 _WORTH_A_WARNING = 60  # seconds
 
 # The samples that describe one size are the first of these counts whose work is within the first
@@ -134,7 +135,8 @@ class Simulation:
 
     def cost(self, n: int) -> float:
         """The work for one sample."""
-        return self._sampling(n).work(self.estimator.cost, bool(self.why_real_rows(n)))
+        work = self._sampling(n).work(self.estimator.cost, bool(self.why_real_rows(n)))
+        return max(work, _LEAST_FOR_CLASSIFIER) if self.is_classifier else work
 
     def affordable(self, n: int, work: float) -> int:
         return int(work / self.cost(n))
