@@ -65,9 +65,8 @@ def cannot_simulate(simulation: Simulation, low: int | None) -> Refusal:
             f"n = {most:,}. To go further, {without_real_rows(simulation.estimator.needs)}"
         )
     needs = simulation.estimator.needs
-    n = 2 * low if low else round(population.predictors / population.rarer_share)
-    if needs.distinct_rows and (reason := population.why_unfit(n, needs)):
-        return Refusal(f"{name} cannot be simulated at the size that it needs, nor {reason}")
+    if needs.distinct_rows and (reason := population.why_unfit(simulation.least_unfit, needs)):
+        return Refusal(f"{name} cannot be simulated {reason}")
     if needs is Needs.OUTERMOST_ROWS:
         cause, remedy = "would hang on the outermost rows", "another estimator or one predictor"
     else:

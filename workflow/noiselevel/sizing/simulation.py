@@ -16,6 +16,7 @@ import numpy as np
 from noiselevel.estimators.estimator import Estimator, Needs
 from noiselevel.estimators.status import Status
 from noiselevel.estimators.user_function import UserFunction
+from noiselevel.limits import MAX_N
 from noiselevel.metrics.evaluation import metric_values
 from noiselevel.numerics.arrays import Floats
 from noiselevel.populations.population import REAL, Population, Sampler, most_real_rows
@@ -91,6 +92,7 @@ class Simulation:
         self.needs_null = False  # whether a size must also be one at which the null can be drawn
         self.has_estimate = False  # whether the estimator has given one on any sample
         self.obstacle: str | None = None  # why it needs real rows at a size that has too many
+        self.least_unfit = MAX_N  # of the sizes tried, at which no samples are faithful
         # The search returns to the same sizes many times.
         self._find_sampling = cache(self._sampling_if_faithful)
         self._sampler, self.why_real_rows = cache(self._make_sampler), cache(self._try_estimator)
@@ -124,6 +126,7 @@ class Simulation:
     def can_draw(self, n: int) -> bool:
         """Whether samples of n rows can be drawn that give this estimator the fits of full data."""
         if self._find_sampling(n) is None:
+            self.least_unfit = min(self.least_unfit, n)
             return False
         if n > self.most_real_rows and (reason := self.why_real_rows(n)):
             self.obstacle = reason
