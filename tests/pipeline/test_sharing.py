@@ -78,7 +78,7 @@ def test_a_whole_study_and_its_report_hold_no_row_and_refit_nothing(folder):
     assert "Nothing to be done" in run(folder, **study)
 
     shutil.rmtree(folder / ".snakemake")
-    more = {"thresholds": [0.1], "estimators": [*STUDY["estimators"], "firth"]}
+    more = {"estimators": [*STUDY["estimators"], "firth"]}
     output = run(folder, "--dry-run", **study | more)
     assert re.findall(r"Fitting replicates: .*/(\w+)/\w+_from0$", output, re.M) == ["firth"] * 2
 

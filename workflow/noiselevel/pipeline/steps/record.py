@@ -58,5 +58,5 @@ def _add_imports(record: dict[str, Any], opened: list[Path], results: Path) -> N
         read = read_record(path)
         for key, states in (("imports", read["files"]), ("libraries", read["libraries"])):
             found = {name: state for name, state in states.items() if state}
-            for owner in owners:
+            for owner in owners if found else ():
                 owner[key] = dict(sorted((owner.get(key, {}) | found).items()))
