@@ -60,7 +60,7 @@ def test_fits_that_keep_no_term_rank_highest_and_blank_nothing(tmp_path):
     assert 0 < np.isinf(slopes).sum() < 30
     assert row["median_calibration_slope"] == pytest.approx(np.median(slopes))
     assert row["median_calibration_slope"] == pytest.approx(0.99, abs=0.04)
-    drawn = noiselevel.plot("calibration", tmp_path / "results").axes[0].lines
+    drawn = noiselevel.plot("calibration", tmp_path / "results").axes[1].lines
     assert any(
         row["median_calibration_slope"] == pytest.approx(y)
         for line in drawn
