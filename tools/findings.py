@@ -142,7 +142,7 @@ def learners(tables: Tables) -> str:
     """The excess cross-entropy, as a share of what the true risks gain over the base rate."""
     fits, (truth,) = tables["performance"], tables["population"].to_dict("records")
     rate = truth["prevalence"]
-    gain = entr(rate) + entr(1 - rate) - truth["noise_at_truth_cross_entropy"]
+    gain = entr(rate) + entr(1 - rate) - truth["cross_entropy_at_truth"]
     columns = ["excess_cross_entropy", "excess_cross_entropy_mcse"]
     rows = (
         [estimator_label(str(name))]
