@@ -76,7 +76,8 @@ def sample_size(
     Parameters
     ----------
     population : pandas.DataFrame, dict, str or path, optional
-        A table, an entry of the ``populations`` setting, a generator, or the path of any of them.
+        A table, an entry of the ``populations`` setting, your function ``draw(n, rng)`` that gives
+        predictors and true risks, or the path of a table, a stated population or such a function.
         A table needs `outcome` or `risk`. The options from `counts` on say how it is read.
     outcome : str, optional
         A pilot table's column of events.

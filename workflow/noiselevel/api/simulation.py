@@ -112,9 +112,10 @@ def simulate_fits(
         The effect θ, the expected number of events λ, and the scale σ of the one predictor. All
         three are needed, unless there is a `population`.
     population : dict, callable, str or path, optional
-        An entry of the ``populations`` setting, a generator, or the path of either. The entry
-        needs no ``name``, its ``file`` may be a DataFrame, and it has one value of each
-        factor. It takes the place of `theta`, `lam`, `sigma`, `calibration`,
+        An entry of the ``populations`` setting, your function ``draw(n, rng)`` that gives
+        predictors and true risks, or the path of a stated population or of that function's file.
+        The entry needs no ``name``, its ``file`` may be a DataFrame, and it lists one value of
+        each factor. It takes the place of `theta`, `lam`, `sigma`, `calibration`,
         `distribution`, `link` and `null_predictors`.
     calibration : {"exact", "lognormal"}, default "exact"
         The rule that sets the intercept from `lam`.
@@ -161,10 +162,10 @@ def simulate_fits(
     model = _OnePredictor(theta, lam, sigma, calibration, distribution, link, null_predictors)
     samples = _replicates(n, population, model, seed, replicates)
     truth = samples.population
-    judges: list[Judge] = [partial(metric_values, truth)] if prediction else []
     if not isinstance(truth, SizedRowPopulation):
         if formula is not None:
             raise Refusal("an estimator's formula needs a population")
+        judges: list[Judge] = [partial(metric_values, truth)] if prediction else []
         return pd.DataFrame(samples.fit(method, *judges))
     source = truth.source if formula is None else seen_through(truth.source, formula)
     samples = samples._replace(population=source.at(truth.n))
@@ -202,9 +203,10 @@ def simulate_samples(
         The effect θ, the expected number of events λ, and the scale σ of the one predictor. All
         three are needed, unless there is a `population`.
     population : dict, callable, str or path, optional
-        An entry of the ``populations`` setting, a generator, or the path of either. The entry
-        needs no ``name``, its ``file`` may be a DataFrame, and it has one value of each
-        factor. It takes the place of `theta`, `lam`, `sigma`, `calibration`,
+        An entry of the ``populations`` setting, your function ``draw(n, rng)`` that gives
+        predictors and true risks, or the path of a stated population or of that function's file.
+        The entry needs no ``name``, its ``file`` may be a DataFrame, and it lists one value of
+        each factor. It takes the place of `theta`, `lam`, `sigma`, `calibration`,
         `distribution`, `link` and `null_predictors`.
     calibration : {"exact", "lognormal"}, default "exact"
         The rule that sets the intercept from `lam`.

@@ -146,7 +146,7 @@ class Estimator(ABC):
     cost: Cost
     loss: Loss | None = None  # a loss whose minimiser has the same limit and variance as n grows
     in_own_units: bool = False  # whether centring or rescaling changes the fit, as it does ridge's
-    is_profiled: bool = False  # whether a simulation tests it by likelihood ratios, not as Wald did
+    is_profiled: bool = False  # whether a simulation uses likelihood-ratio tests, and not Wald's
 
     @abstractmethod
     def fit(self, points: Points, rng: np.random.Generator | None = None) -> Fits:

@@ -159,8 +159,7 @@ def seen_through(population: RowPopulation, formula: str) -> RowPopulation:
         replicas = tuple(replace(own, design=expand(own.design)) for own in stated.replicas)
         stated = StatedRows(_Expanded(stated, expand), np.zeros(1 + len(terms)), replicas)
     rows = replace(rows, design=np.vstack([rows.design[0], values[kept]]))
-    tested = population.terms[population.tested]
-    place = terms.index(tested) if tested in terms else 0
+    place = population.tested_among(terms)
     return RowPopulation(terms, best_fit(rows), place, rows, stated, origin=population)
 
 

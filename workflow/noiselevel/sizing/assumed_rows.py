@@ -23,7 +23,7 @@ _DEPENDENT = 1e-6  # the part of a direction, or of a variance, that is left by 
 
 _SHARED_DESIGN = 0.4  # of the work for each value, if samples share their rows; measured
 _NAME_WIDTH = 40  # characters, so that the tables of the summary fit a terminal
-_FORMULA_WIDTH = 200
+_FORMULA_WIDTH = 200  # characters that the summary quotes
 _LEAST_SEARCHED = 7000  # Firth's further starts take as long on any smaller number of values
 
 

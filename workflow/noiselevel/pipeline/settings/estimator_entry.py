@@ -77,7 +77,7 @@ class EstimatorEntry(Strict):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.is_own + bool(self.method) + bool(self.file and self.model) > 1:
+        if len([given for given in (self.method, self.model, self.file) if given]) > 1:
             raise ValueError("give one of a `method`, a `model` and a `file`")
         if self.file:
             self.function = self.function or "fit"

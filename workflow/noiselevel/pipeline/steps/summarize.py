@@ -133,8 +133,7 @@ def _as_seen(population: RowPopulation, batch: Path, entry: str) -> RowPopulatio
         if f"{entry}/terms" not in archive:
             return population
         terms, line = tuple(archive[f"{entry}/terms"].tolist()), archive[f"{entry}/coefficients"]
-    tested = population.terms[population.tested]
-    place = terms.index(tested) if tested in terms else 0
+    place = population.tested_among(terms)
     return replace(population, terms=terms, coefficients=line, tested=place, origin=population)
 
 

@@ -76,9 +76,6 @@ class Study(ABC):
         entry = self.estimators[estimator]
         return entry.is_own or entry.formula is not None
 
-    def fitting_rule(self, scenario: str, estimator: str) -> str:
-        return "replicate_own" if self.runs_own_code(scenario, estimator) else "replicate"
-
     def fits(self, wildcards: Any) -> list[str]:
         """The files of all of a scenario's fits, in the order of the estimators and replicates."""
         return [
@@ -88,7 +85,7 @@ class Study(ABC):
         ]
 
     def _fitting_job(self, scenario: str, estimator: str, batch: str) -> Job:
-        rule = self.fitting_rule(scenario, estimator)
+        rule = "replicate_own" if self.runs_own_code(scenario, estimator) else "replicate"
         return self._jobs.find(rule, scenario=scenario, estimator=estimator, batch=batch)
 
     def own_environment(self, wildcards: Any) -> str | None:

@@ -17,7 +17,9 @@ _MOST_ROWS, _EVENT_SHARE = 1000, 0.3  # of the made-up sample, which any classif
 def try_estimator(entry: dict[str, Any], shape: list[int] | None, brought: str | None) -> None:
     """Load the estimator. Given the `shape` of a sample, fit one, since libraries check only then.
 
-    A library may be missing here if its name starts with `brought`.
+    The `shape` is its rows and terms. Under conda, `brought` is the start of the names of the
+    libraries that the jobs' environment supplies, and that may therefore be missing here. It is
+    empty if the entry has its own environment, and None without conda.
     """
     warnings.simplefilter("ignore")
     entry.pop("formula", None)

@@ -57,6 +57,11 @@ class RowPopulation:
         origin = self.origin or self
         return self.terms[self.tested] == origin.terms[origin.tested]
 
+    def tested_among(self, terms: Sequence[str]) -> int:
+        """The tested term's place among a formula's terms, or 0 if the formula leaves it out."""
+        tested = self.terms[self.tested]
+        return terms.index(tested) if tested in terms else 0
+
     def at(self, n: int) -> "SizedRowPopulation":
         return SizedRowPopulation(self, n)
 
