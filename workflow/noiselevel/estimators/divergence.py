@@ -11,7 +11,7 @@ import numpy as np
 
 from noiselevel.estimators.estimator import Estimator, Fits
 from noiselevel.estimators.maximum_likelihood import discriminant
-from noiselevel.estimators.redundant_terms import dependence, fit_kept_terms
+from noiselevel.estimators.redundant_terms import dependence
 from noiselevel.estimators.separation import MARGIN, loss_of_one_error
 from noiselevel.estimators.status import Status
 from noiselevel.numerics.arrays import Floats, Index, Mask
@@ -23,7 +23,7 @@ from noiselevel.numerics.roots import rising_roots
 LAST_LOSS = 1e-8
 
 
-def fit_separated(estimator: Estimator, points: Points, directions: Floats) -> Fits:
+def fit_separated(estimator: Estimator, points: Points, kept: Mask, directions: Floats) -> Fits:
     """Fit data sets that these `directions` separate, by an estimator that then has no minimum.
 
     The points on the separating hyperplane are fitted alone. The coefficients that they determine
@@ -33,8 +33,8 @@ def fit_separated(estimator: Estimator, points: Points, directions: Floats) -> F
     moves = side * points.logit(directions) * (points.positives + points.negatives > 0)
     is_apart = moves > 100 * MARGIN * moves.max(axis=1, keepdims=True)
     rest, last_loss = points.only(~is_apart), _last_loss(points)
-    kept, determined = dependence(rest)
-    fits = fit_kept_terms(estimator, rest, kept)
+    kept, determined = dependence(rest, kept)
+    fits = estimator.fit_kept(rest, kept)
 
     # If the rest are of one class, the intercept alone classifies them perfectly too.
     alone = fits.status == Status.ONE_CLASS
@@ -50,7 +50,7 @@ def fit_separated(estimator: Estimator, points: Points, directions: Floats) -> F
     return fits
 
 
-def newton_directions(points: Points, directions: Floats) -> Floats:
+def newton_directions(points: Points, kept: Mask, directions: Floats) -> Floats:
     """The direction that Newton's method takes under complete separation, or else the given one.
 
     Many lines then split the classes, and they predict differently. The start comes from the data
@@ -61,8 +61,8 @@ def newton_directions(points: Points, directions: Floats) -> Floats:
     def has_arrived(searches: Searches, _: Steps) -> Mask:
         return searches.value < enough[searches.sets]
 
-    objective, start = total_loss(CROSS_ENTROPY), discriminant(points)
-    found = descend(objective, points, start, may_diverge=True, give_up=has_arrived)
+    objective, start = total_loss(CROSS_ENTROPY), discriminant(points, kept)
+    found = descend(objective, points, start, may_diverge=True, free=kept, give_up=has_arrived)
     return np.where((found.value < enough)[:, None], found.beta, directions)
 
 

@@ -152,6 +152,18 @@ class Estimator(ABC):
     def fit(self, points: Points, rng: np.random.Generator | None = None) -> Fits:
         """Fit every data set. Predictors should be of order 1, and not collinear."""
 
+    def fit_kept(self, points: Points, kept: Mask, rng: np.random.Generator | None = None) -> Fits:
+        """Fit each data set with only its `kept` terms, and those that keep the same at once."""
+        kept = kept | ~points.has_both_classes[:, None]
+        if kept.all():
+            return self.fit(points, rng)
+        fits = Fits.blank(points)
+        choices, choice = np.unique(kept, axis=0, return_inverse=True)
+        for number, terms in enumerate(choices):
+            sets = np.flatnonzero(choice == number)
+            fits.put(sets, self.fit(points.take(sets).with_terms(terms), rng).widened(terms))
+        return fits
+
     @property
     def fitter(self) -> "Estimator":
         """The estimator that does the fitting, without any links around it."""

@@ -14,7 +14,6 @@ from noiselevel.estimators.maximum_likelihood import flat_line
 from noiselevel.numerics.arrays import Floats, Index, Mask
 from noiselevel.numerics.losses import CROSS_ENTROPY
 from noiselevel.numerics.newton import (
-    Local,
     Objective,
     Searches,
     Steps,
@@ -62,13 +61,8 @@ def _rise(
     start: Floats,
 ) -> Floats:
     """How far each data set's least loss rises if the coefficient at `place` has this value."""
-    is_free = np.arange(start.shape[1]) != place
+    free = np.broadcast_to(np.arange(start.shape[1]) != place, start.shape)
     is_open, lowest = np.isin(np.arange(len(least)), sets), np.full(len(least), np.nan)
-
-    def restricted(part: Points, lines: Floats) -> Local:
-        total, gradient, hessian = loss(part, np.where(is_free, lines, value))
-        hessian = np.where(np.outer(is_free, is_free), hessian, np.eye(len(is_free)))
-        return Local(total, gradient * is_free, hessian)
 
     def is_settled(searches: Searches, steps: Steps) -> Mask:
         settled = steps.decrement < _SETTLED * (1 + searches.value - least[searches.sets])
@@ -76,8 +70,9 @@ def _rise(
         return settled
 
     # Far from the fit the first start can be too steep to descend from, and a flat line is safer.
-    for lines in (start, np.where(is_free, flat_line(points), value)):
+    for lines in (start, flat_line(points)):
         if len(todo := np.flatnonzero(is_open)):
-            found = descend(restricted, points, lines[todo], sets=todo, give_up=is_settled)
+            held = np.where(free, lines, value)[todo]
+            found = descend(loss, points, held, sets=todo, free=free, give_up=is_settled)
             lowest[todo] = np.fmin(lowest[todo], found.value)
     return (lowest - least)[sets]

@@ -4,20 +4,34 @@ The negative log likelihood is cross-entropy, which is convex, so a start affect
 """
 
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from noiselevel.estimators.estimator import Solution
-from noiselevel.numerics.arrays import Floats, invert_definite, solve_definite
+from noiselevel.numerics.arrays import (
+    Floats,
+    Index,
+    Mask,
+    invert_definite,
+    only_among,
+    solve_definite,
+)
 from noiselevel.numerics.losses import CROSS_ENTROPY
-from noiselevel.numerics.newton import Descent, Objective, descend, total_loss
+from noiselevel.numerics.newton import Descent, Objective, descend, expected_hessian, total_loss
 from noiselevel.numerics.points import WIDE, Points, Stack
 from noiselevel.numerics.quasi_newton import by_full_steps
 
 _RISE = 4.0  # logits per standard deviation; it saved the most steps over the named distributions
 _PREVIEW_STEPS = 20  # enough for a fit that exists
 _MANY = 8  # data sets, from which the fit to their mean saves more steps than it takes
-_CLOSE = 1e-16  # a mean squared error of logits, from which Newton's first step usually converges
+# With many terms, Newton's method stops at this move of a logit. That leaves the estimates about
+# ten digits, and the standard errors five or more.
+_WIDE_TOLERANCE = 1e-5
+# Mean squared errors of logits: one at which the Hessian is worth forming again, and one from which
+# Newton's first step is usually within that tolerance.
+_ROUGH, _CLOSE = 1e-3, 1e-13
 
 
 def previewed(objective: Objective, points: Points, start: Callable[[Points], Floats]) -> Floats:
@@ -30,36 +44,58 @@ def previewed(objective: Objective, points: Points, start: Callable[[Points], Fl
     return start(points)
 
 
-def likelihood_start(points: Points) -> Floats:
-    """A starting line for each data set's maximum-likelihood fit.
+def likelihood_start(points: Points, kept: Mask | None = None) -> Floats:
+    """A starting line for each data set's maximum-likelihood fit of its `kept` terms, or of all.
 
     Many data sets that share a design are alike, so they start from the fit to their mean.
     """
-    objective, k = total_loss(CROSS_ENTROPY), points.design.shape[1]
-    if points.is_shared and len(points.design) >= _MANY:
-        mean = Points(points.designs, *(weight.mean(axis=0)[None] for weight in points[1:]))
-        preview = descend(objective, mean, discriminant(mean), max_steps=_PREVIEW_STEPS)
+    objective, (sets, k, _) = total_loss(CROSS_ENTROPY), points.design.shape
+    kept = np.ones((sets, k), bool) if kept is None else kept
+    if k <= WIDE and points.is_shared and sets >= _MANY:
+        mean, in_any = _mean(points, kept)
+        first = discriminant(mean, in_any)
+        preview = descend(objective, mean, first, free=in_any, max_steps=_PREVIEW_STEPS)
         if preview.converged[0]:
-            return np.repeat(preview.beta, len(points.design), axis=0)
-    return previewed(objective, points, _from_gradients if k > WIDE else discriminant)
+            return preview.beta * kept
+    start = partial(_from_gradients if k > WIDE else discriminant, kept=kept)
+    return previewed(objective, points, start) if kept.all() else start(points)
 
 
-def _from_gradients(points: Points) -> Floats:
+def _mean(points: Points, kept: Mask) -> tuple[Points, Mask]:
+    """The mean of data sets that share a design, and the terms that any of them keeps."""
+    weights = (weight.mean(axis=0)[None] for weight in points[1:])
+    return Points(points.designs, *weights), np.any(kept, axis=0, keepdims=True)
+
+
+@np.errstate(over="ignore", invalid="ignore", divide="ignore")
+def _from_gradients(points: Points, kept: Mask) -> Floats:
     """A start so near the fit that Newton's method needs only one Hessian, which is costly here."""
-    total, events = points.positives + points.negatives, points.positives.sum(axis=1)
-    information = events * points.negatives.sum(axis=1) / total.sum(axis=1)
-
-    def gradient(beta: Floats) -> Floats:
-        return points.sum(total / (1 + np.exp(points.logit(-beta))) - points.positives)
-
-    # The Hessian at the flat line only guides the steps, so single precision is enough.
-    with np.errstate(over="ignore", invalid="ignore"):
-        gram = sum(c.gram(np.add(*c[1:], dtype=np.float32)) for c in points.chunks())
-        inverse = invert_definite(gram * (information / total.sum(axis=1))[:, None, None])[0]
-    lines = by_full_steps(gradient, flat_line(points), inverse, _CLOSE * information)
-    if (failed := np.isnan(lines[:, 0])).any():  # as under separation
-        lines[failed] = discriminant(points.take(failed))
+    alike, in_any = _mean(points, kept) if points.is_shared else (points, kept)
+    # A Hessian only guides these steps, so each data set's own is formed in single precision.
+    guide = partial(expected_hessian, alike, dtype=float if points.is_shared else np.float32)
+    rough = _by_bfgs(alike, in_any, flat := flat_line(alike), guide(flat), _ROUGH)
+    hessian = np.broadcast_to(guide(rough), (*kept.shape, kept.shape[1]))
+    lines = _by_bfgs(points, kept, rough * kept, hessian, _CLOSE)
+    if (failed := np.isnan(lines[:, 0])).any():
+        lines[failed] = discriminant(points.take(failed), kept[failed])
     return lines
+
+
+def _by_bfgs(points: Points, kept: Mask, start: Floats, hessian: Floats, error: float) -> Floats:
+    """Lines whose logits have this mean squared error, or at least a `_ROUGH` one, or else NaN."""
+    cases = points._replace(negatives=points.positives + points.negatives)
+    scores, information = points.sum(points.positives), hessian[:, 0, 0]
+
+    def gradient(sets: Index, beta: Floats) -> Floats:
+        part = cases if len(sets) == len(start) else cases.take(sets)
+        expected = np.exp(part.logit(-beta))
+        expected += 1
+        np.divide(part.negatives, expected, out=expected)
+        return (part.sum(expected) - scores[sets]) * kept[sets]
+
+    inverse = invert_definite(only_among(hessian, kept))[0]
+    lines, decrement = by_full_steps(gradient, start, inverse, error * information)
+    return np.where((decrement < _ROUGH * information)[:, None], lines, np.nan)
 
 
 def flat_line(points: Points) -> Floats:
@@ -69,7 +105,7 @@ def flat_line(points: Points) -> Floats:
     return beta
 
 
-def discriminant(points: Points) -> Floats:
+def discriminant(points: Points, kept: Mask | None = None) -> Floats:
     """A start by linear discriminant analysis, or a safer line where that fits worse than flat."""
     weights = (points.negatives, points.positives)
     sums = [points.sum(weight) for weight in weights]
@@ -80,7 +116,10 @@ def discriminant(points: Points) -> Floats:
     covariance = (
         np.asarray(gram)[:, 1:, 1:] / total[:, None, None] - mean[:, None] * mean[..., None]
     )
-    slopes = solve_definite(covariance, (mean_1 - mean_0)[..., None])[0][..., 0]
+    difference = mean_1 - mean_0
+    if kept is not None:
+        covariance, difference = only_among(covariance, kept[:, 1:]), difference * kept[:, 1:]
+    slopes = solve_definite(covariance, difference[..., None])[0][..., 0]
     flat = flat_line(points)
     line = np.column_stack([flat[:, 0] - np.vecdot(slopes, mean_0 + mean_1) / 2, slopes])
     at_line = _cross_entropy(points, line)
@@ -118,9 +157,17 @@ def _across_positives(points: Points, sign: Floats) -> Floats:
     return np.column_stack([np.log(positives.sum(axis=1) / predicted) - top, slope])
 
 
-def solve(points: Points) -> Solution:
-    return solution(descend(total_loss(CROSS_ENTROPY), points, likelihood_start(points)))
+def newton(points: Points, start: Floats, kept: Mask | None, **options: Any) -> Descent:
+    """Newton's method for the `kept` terms, with the `options` of `descend`."""
+    if start.shape[1] > WIDE:
+        options["tolerance"] = _WIDE_TOLERANCE
+    return descend(total_loss(CROSS_ENTROPY), points, start, free=kept, **options)
 
 
-def solution(found: Descent) -> Solution:
-    return Solution(found, invert_definite(found.hessian)[0])
+def solve(points: Points, kept: Mask | None = None, trial: Descent | None = None) -> Solution:
+    """Fit the `kept` terms, or all of them, unless a `trial` has done so already."""
+    found = trial
+    if found is None or not found.converged.all():
+        found = newton(points, likelihood_start(points, kept), kept)
+    covariance = invert_definite(found.hessian)[0]
+    return Solution(found, covariance if kept is None else covariance * kept[:, None])

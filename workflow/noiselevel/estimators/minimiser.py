@@ -42,6 +42,15 @@ class Minimiser(Estimator):
     is_profiled: bool = field(default=False, compare=False)  # since the fits are the same
 
     def fit(self, points: Points, rng: np.random.Generator | None = None) -> Fits:
+        return self._fit(points, np.ones(points.design.shape[:2], bool))
+
+    def fit_kept(self, points: Points, kept: Mask, rng: np.random.Generator | None = None) -> Fits:
+        """Maximum likelihood holds the other terms at 0, so a stack need not be divided."""
+        if self.solve is maximum_likelihood.solve and kept.shape[1] > 2:
+            return self._fit(points, kept)
+        return super().fit_kept(points, kept, rng)
+
+    def _fit(self, points: Points, kept: Mask) -> Fits:
         # The solvers keep their digits when positives are the rarer class.
         swap = (points.positives.sum(axis=1) > points.negatives.sum(axis=1))[:, None]
         if swap.any():
@@ -51,44 +60,47 @@ class Minimiser(Estimator):
             )
         fits, solvable, trial = Fits.blank(points), points.has_both_classes, None
         if self.needs_overlap:
-            directions, trial = _separation(points, solvable)
+            directions, trial = _separation(points, kept, solvable)
             if (separated := np.any(directions, axis=1)).any():
-                found = fit_separated(self, points.take(separated), directions[separated])
+                found = fit_separated(
+                    self, points.take(separated), kept[separated], directions[separated]
+                )
                 fits.put(separated, found)
             solvable = solvable & ~separated
         if solvable.any():
-            fits.put(solvable, self._solved(points.take(solvable), trial))
+            fits.put(solvable, self._solved(points.take(solvable), kept[solvable], trial))
         return fits._replace(line=np.where(swap, -fits.line, fits.line))
 
-    def _solved(self, points: Points, trial: Descent | None) -> Fits:
-        if self.solve is maximum_likelihood.solve and trial and trial.converged.all():
-            found, covariance, unbounded = maximum_likelihood.solution(trial)
+    def _solved(self, points: Points, kept: Mask, trial: Descent | None) -> Fits:
+        if self.solve is maximum_likelihood.solve:
+            found, covariance, unbounded = maximum_likelihood.solve(points, kept, trial)
         else:
             found, covariance, unbounded = self.solve(points)
         ok = found.converged & ~unbounded
         failure = np.where(unbounded, Status.UNBOUNDED, Status.NOT_CONVERGED)
         return Fits(
             line=found.beta,  # as in R's glm, a descent that does not converge still predicts
-            estimated=np.broadcast_to(ok[:, None], found.beta.shape),
+            estimated=ok[:, None] & kept,
             covariance=np.where(ok[:, None, None], covariance, np.nan),
             status=np.where(ok, Status.OK, failure),
             infimum=np.where(unbounded, found.value, np.nan),
         )
 
 
-def _separation(points: Points, wanted: Mask) -> tuple[Floats, Descent | None]:
+def _separation(points: Points, kept: Mask, wanted: Mask) -> tuple[Floats, Descent | None]:
     """A separating direction, or 0, for each `wanted` data set, and the others' trial fits."""
     directions = np.zeros(points.design.shape[:2])
     if points.design.shape[1] > 2:  # this spares a long trial fit
-        directions = along_single_terms(points) * wanted[:, None]
+        directions = along_single_terms(points, kept) * wanted[:, None]
     undecided = wanted & ~np.any(directions, axis=1)
-    trial = trial_fit(part := points.take(undecided))
-    found = separating_directions(part, trial)
+    part, kept = points.take(undecided), kept[undecided]
+    trial = trial_fit(part, kept)
+    found = separating_directions(part, trial, kept)
     if trial is not None:
         separated = np.any(found, axis=1)
         # A trial that is left with ties has found that the separation is not complete.
         if (split := separated & (trial.value < loss_of_one_error(part))).any():
-            found[split] = newton_directions(part.take(split), found[split])
+            found[split] = newton_directions(part.take(split), kept[split], found[split])
         trial = Descent._make(values[~separated] for values in trial)
     directions[undecided] = found
     return directions, trial

@@ -1,4 +1,4 @@
-"""Leave out of a fit each term that is absent from its sample, constant in it or implied by others.
+"""Find each term that is absent from its sample, constant in it or implied by others.
 
 As in R's `glm`, a term is left out if the terms before it imply it. It has no estimate, and adds
 nothing to the predictions.
@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from noiselevel.estimators.estimator import Estimator, Fits
-from noiselevel.numerics.arrays import Mask, eigenvalues_exceed
+from noiselevel.numerics.arrays import Floats, Mask, eigenvalues_exceed, only_among, solve_definite
 from noiselevel.numerics.points import SINGULAR, Points
 
 _INVOLVED = 1e-7  # a smaller standardised coefficient in a linear dependence is rounding error
@@ -23,43 +22,39 @@ class Dependence(NamedTuple):
     determined: Mask  # in no linear dependence, so its coefficient is the same whichever are kept
 
 
-def dependence(points: Points) -> Dependence:
-    """Find the linear dependences among the points with weight. The terms should be centred."""
-    sets, k, m = points.design.shape
-    glance = Points(*(part[..., :: max(m // (_GLANCE * k), 1)] for part in points))
-    if eigenvalues_exceed(glance.cosines()[0], SINGULAR * k):
-        return Dependence(*np.ones((2, sets, k), bool))
-    return _by_elimination(points)
+def dependence(points: Points, among: Mask | None = None) -> Dependence:
+    """Find the linear dependences of the terms, or of some `among` them, at the points with weight.
 
-
-def _by_elimination(points: Points) -> Dependence:
-    """Gauss-Jordan elimination of the terms' cosines, which skips each pivot that vanishes.
-
-    A skipped column then holds the coefficients with which the kept terms imply it.
+    The terms should be centred. A glance at a few points shows most samples to have none. It takes
+    in the longest points, which are those of any rare levels.
     """
-    work = points.cosines()[0]
-    kept = np.ones(work.shape[:2], bool)
-    for j in range(work.shape[1]):
-        pivot, on_earlier = work[:, j, j], work[:, :j, j] * kept[:, :j]
-        kept[:, j] = pivot > SINGULAR * (1 + np.vecdot(on_earlier, on_earlier))
-        row = work[:, j] / np.where(kept[:, j], pivot, np.inf)[:, None]
-        work -= work[:, :, j, None] * row[:, None, :]
-        work[:, j] = row
-    implies_another = ((np.abs(work) > _INVOLVED) & ~kept[:, None, :]).any(axis=2)
-    return Dependence(kept, kept & ~implies_another)
+    sets, k, m = points.design.shape
+    among = np.ones((sets, k), bool) if among is None else among
+    rows = np.arange(0, m, max(m // (few := _GLANCE * k), 1))
+    if points.is_shared and m > few:
+        lengths = np.einsum("km,km->m", points.design[0], points.design[0])
+        rows = np.union1d(rows, np.argpartition(lengths, -few)[-few:])
+    glance = Points.on_design(*(part.take(rows, axis=-1) for part in (points.designs, *points[1:])))
+    kept, determined = among.copy(), among.copy()
+    if (unsure := np.any(_implied(only_among(glance.cosines()[0], among)), axis=1)).any():
+        cosines = only_among(points.take(unsure).cosines()[0], among[unsure])
+        implied = _implied(cosines) & among[unsure]
+        kept[unsure] = own = among[unsure] & ~implied
+        # Each column has the coefficients with which the kept terms imply a term.
+        shares = solve_definite(only_among(cosines, own), cosines * own[..., None])[0]
+        determined[unsure] = own & ~np.any((np.abs(shares) > _INVOLVED) & implied[:, None], axis=2)
+    return Dependence(kept, determined)
 
 
-def fit_kept_terms(
-    estimator: Estimator, points: Points, kept: Mask, rng: np.random.Generator | None = None
-) -> Fits:
-    """Fit each data set with only its `kept` terms. Those that keep the same are fitted at once."""
-    kept = kept | ~points.has_both_classes[:, None]
-    if kept.all():
-        return estimator.fit(points, rng)
-    fits = Fits.blank(points)
-    choices, choice = np.unique(kept, axis=0, return_inverse=True)
-    for number, terms in enumerate(choices):
-        sets = np.flatnonzero(choice == number)
-        found = estimator.fit(points.take(sets).with_terms(terms), rng)
-        fits.put(sets, found.widened(terms))
-    return fits
+def _implied(cosines: Floats) -> Mask:
+    """Mark each term that those before it imply.
+
+    With a slight ridge, Cholesky's method passes over an implied term. A row of its inverse factor
+    combines a term with the earlier ones into a residual of size 1, and so is very long if the
+    ridge is all that is left.
+    """
+    ridge = SINGULAR * (k := cosines.shape[1])
+    if eigenvalues_exceed(cosines, ridge):
+        return np.zeros(cosines.shape[:2], bool)
+    inverse = np.linalg.inv(np.linalg.cholesky(cosines + ridge * np.eye(k)))
+    return 2 * ridge * np.vecdot(inverse, inverse) > 1

@@ -14,7 +14,7 @@ from noiselevel.errors import Refusal
 from noiselevel.estimators.covariance import score_variance_by_class
 from noiselevel.estimators.estimator import Cost, Estimator, Fits, Link, Needs
 from noiselevel.estimators.minimiser import MAXIMUM_LIKELIHOOD
-from noiselevel.estimators.redundant_terms import dependence, fit_kept_terms
+from noiselevel.estimators.redundant_terms import dependence
 from noiselevel.estimators.status import Status
 from noiselevel.estimators.tuning import Tuned
 from noiselevel.numerics.arrays import Floats, Index
@@ -54,7 +54,7 @@ class Resampled(Link):
     def resample(self, points: Points, rng: np.random.Generator) -> Points: ...
 
     def fit_resampled(self, resampled: Points, rng: np.random.Generator) -> Fits:
-        return fit_kept_terms(self.estimator, resampled, dependence(resampled).kept, rng)
+        return self.estimator.fit_kept(resampled, dependence(resampled).kept, rng)
 
     def adjust(self, fits: Fits, points: Points, resampled: Points) -> None:
         """Added rows are not new observations, so by default no standard error is valid."""

@@ -7,10 +7,9 @@ unless a single term or a trial fit settles the matter.
 
 import numpy as np
 
-from noiselevel.estimators.maximum_likelihood import likelihood_start
-from noiselevel.numerics.arrays import Floats, Index, Mask, probabilities
-from noiselevel.numerics.losses import CROSS_ENTROPY
-from noiselevel.numerics.newton import Descent, Searches, Steps, descend, total_loss
+from noiselevel.estimators.maximum_likelihood import likelihood_start, newton
+from noiselevel.numerics.arrays import Floats, Index, Mask, invert_definite, probabilities
+from noiselevel.numerics.newton import Descent, Searches, Steps
 from noiselevel.numerics.points import Points, Stack
 
 MARGIN = 1e-9  # a smaller cosine counts as a tie; ten times the linear programme's tolerance
@@ -20,21 +19,25 @@ _FAR = 15.0  # a logit that separated points pass within those steps; it affects
 _RUNNING = 0.01  # a relative move of a logit, which near a minimum gains far more; likewise
 
 
-def separating_directions(points: Points, trial: Descent | None) -> Floats:
+def separating_directions(
+    points: Points, trial: Descent | None, kept: Mask | None = None
+) -> Floats:
     """For each data set, a line with no point on its wrong side and some on the right, or else 0.
 
-    The `trial_fit` settles most data sets without a linear programme.
+    The line uses only the `kept` terms. The `trial_fit` settles most data sets without a linear
+    programme.
     """
-    directions = np.zeros(points.design.shape[:2])
+    directions: Floats = np.zeros(points.design.shape[:2])
     if trial is None:
         return _between_the_ranges(points) if points.design.shape[1] == 2 else directions
     split, mixed = _certificates(points, trial)
     directions[split] = trial.beta[split]
     for i in np.flatnonzero(~split & ~mixed):
-        own = points.take(slice(i, i + 1))
-        found = _raising_far_points(own, trial.beta[i : i + 1])
+        terms: Mask = np.full(len(trial.beta[i]), True) if kept is None else kept[i]
+        own = weighted_only(points.take(slice(i, i + 1))).with_terms(terms)
+        found = _raising_far_points(own, trial.beta[i : i + 1, terms])
         if found is not None or (found := separating_direction(own)) is not None:
-            directions[i] = found
+            directions[i, terms] = found
     return directions
 
 
@@ -73,7 +76,7 @@ def _between_the_ranges(points: Points) -> Floats:
     return np.column_stack([-slope * middle, slope])
 
 
-def along_single_terms(points: Points) -> Floats:
+def along_single_terms(points: Points, kept: Mask) -> Floats:
     """For each data set, the sum of the directions in which a single term separates it, or else 0.
 
     A term does so if one class has only its least value, or only its largest, and the other class
@@ -83,21 +86,23 @@ def along_single_terms(points: Points) -> Floats:
     low, high = terms.min(axis=2), terms.max(axis=2)
     span = np.where(high > low, high - low, 1)
     directions = np.zeros(points.design.shape[:2])
+    present = np.stack([weight > 0 for weight in points[1:]], axis=1, dtype=np.float32)
+    present = present.reshape(len(terms), -1, terms.shape[2])  # one matrix if the design is shared
     for end, inwards in ((low, 1), (high, -1)):
-        away = terms != end[..., None]
-        events, others = ((away & (weight > 0)[:, None]).any(axis=2) for weight in points[1:])
-        slopes = inwards * (1.0 * events - others) / span
+        away = (terms != end[..., None]).astype(np.float32)
+        events, others = (present @ away.mT > 0).reshape(len(kept), 2, -1).swapaxes(0, 1)
+        slopes = inwards * (1.0 * events - others) * kept[:, 1:] / span
         directions += np.column_stack([-np.vecdot(slopes, end), slopes])
     return directions
 
 
-def trial_fit(points: Points) -> Descent | None:
+def trial_fit(points: Points, kept: Mask | None = None) -> Descent | None:
     """A `short_descent`, or None with one predictor or none, where separation is easy to check."""
     sets, k, _ = points.design.shape
-    return None if k <= 2 or not sets else short_descent(points)
+    return None if k <= 2 or not sets else short_descent(points, kept=kept)
 
 
-def short_descent(points: Points, start: Floats | None = None) -> Descent:
+def short_descent(points: Points, start: Floats | None = None, kept: Mask | None = None) -> Descent:
     """Newton's method towards maximum likelihood, which stops once the classes seem separated."""
     one_error = loss_of_one_error(points)
 
@@ -107,8 +112,8 @@ def short_descent(points: Points, start: Floats | None = None) -> Descent:
         return runs_off | (searches.value < error / 2)
 
     with np.errstate(divide="ignore", invalid="ignore"):  # a data set may lack a class
-        start = likelihood_start(points) if start is None else start
-    return descend(total_loss(CROSS_ENTROPY), points, start, max_steps=_TRIAL_STEPS, give_up=splits)
+        start = likelihood_start(points, kept) if start is None else start
+    return newton(points, start, kept, max_steps=_TRIAL_STEPS, give_up=splits)
 
 
 def resumed(part: Points, trial: Descent) -> tuple[Mask, Points, Descent]:
@@ -135,7 +140,8 @@ def _certificates(points: Points, trial: Descent) -> Mask:
     Let r be each point's weight times the size of its residual, and g the gradient. If a unit
     direction d puts no point z on the wrong side by more than MARGIN·|z|, then Σ r |z·d| is at
     most |g| + 2·MARGIN·Σ r |z|. The curvature along d is at most max |z| times that sum. So
-    there is no such d if the Hessian's least eigenvalue is larger.
+    there is no such d if the Hessian's least eigenvalue is larger. Nearly collinear terms make that
+    eigenvalue tiny, so the lengths are then measured again, in standard errors.
     """
     proved = np.zeros((2, len(trial.beta)), bool)
     curvature = np.zeros(len(trial.beta))
@@ -157,9 +163,17 @@ def _certificates(points: Points, trial: Descent) -> Mask:
             gradient += chunk.sum(over - under)
             residuals += np.vecdot(over + under, length)
             longest = np.maximum(longest, length.max(axis=1))
-        slack = np.linalg.norm(gradient, axis=1) + 2 * MARGIN * residuals
+        least, ties = curvature[sets], 2 * MARGIN * residuals
         # The 2 allows for rounding, and for the Hessian being from one tiny step earlier.
-        proved[:, sets] = is_split, curvature[sets] > 2 * longest * slack
+        is_mixed = least > 2 * longest * (np.linalg.norm(gradient, axis=1) + ties)
+        if (again := ~is_mixed & (least > 0)).any():
+            part, inverse = block.take(again), invert_definite(trial.hessian[sets][again])[0]
+            widest = np.max(part.variances(inverse), axis=1, where=_has_weight(part), initial=0)
+            slack = np.sqrt(np.abs(np.vecdot(gradient[again], np.matvec(inverse, gradient[again]))))
+            is_mixed[again] = (
+                2 * np.sqrt(widest) * (slack + ties[again] / np.sqrt(least[again])) < 1
+            )
+        proved[:, sets] = is_split, is_mixed
     return proved
 
 

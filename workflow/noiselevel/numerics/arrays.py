@@ -55,6 +55,17 @@ def eigenvalues_exceed(matrix: Floats, bound: float) -> bool:
     return True
 
 
+def only_among(matrix: Floats, kept: Mask) -> Floats:
+    """Symmetric matrices (r, k, k) in which each unknown that is not `kept` (r, k) stands apart.
+
+    Its diagonal entry is the largest there is, so the least eigenvalue is that of the kept part.
+    """
+    if kept.all():
+        return matrix
+    largest = matrix.diagonal(0, 1, 2).max(axis=1)[:, None, None]
+    return np.where(kept[:, None] & kept[..., None], matrix, largest * np.eye(kept.shape[1]))
+
+
 def solve_definite(matrix: Floats, right: Floats) -> tuple[Floats, Floats]:
     """Solve r symmetric systems (r, k, k) for right sides (r, k, j), and give each ln det.
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from noiselevel.numerics.arrays import Floats, Index, Mask, probabilities, solve_vector
+from noiselevel.numerics.arrays import Floats, Index, Mask, only_among, probabilities, solve_vector
 from noiselevel.numerics.losses import CROSS_ENTROPY, Loss
 from noiselevel.numerics.points import Points, Stack
 
@@ -82,13 +82,15 @@ def total_loss(loss: Loss) -> Objective:
     return objective
 
 
-def expected_hessian(points: Points, beta: Floats, loss: Loss = CROSS_ENTROPY) -> Floats:
+def expected_hessian(
+    points: Points, beta: Floats, loss: Loss = CROSS_ENTROPY, dtype: type = float
+) -> Floats:
     """The Hessian if outcomes followed the fit. For cross-entropy, the Fisher information."""
     total = np.zeros((*beta.shape, beta.shape[1]))
     for chunk in points.chunks():
         weight = chunk.positives + chunk.negatives
         q, not_q = probabilities(chunk.logit(beta))
-        total += chunk.gram(loss.expected_second(weight, q * not_q))
+        total += chunk.gram(loss.expected_second(weight, q * not_q).astype(dtype, copy=False))
     return total
 
 
@@ -101,23 +103,33 @@ def descend(
     max_steps: int = 300,
     *,
     sets: Index | None = None,
+    free: Mask | None = None,
     give_up: GiveUp | None = None,
     tolerance: float = _TOLERANCE,
 ) -> Descent:
     """Find a local minimum from each start. Start i is on data set i, or else on `sets[i]`.
 
+    Only the coefficients that are `free` (data sets, k) move, which by default are all of them.
     `loss` supplies the expected Hessian. A search has converged once a step moves no logit by more
     than the `tolerance`. It ends unconverged if `give_up` marks it or, with `may_diverge`, once its
     logits keep moving while its value does not.
     """
     stack, number = Stack(points), np.arange(len(start))
     sets = number if sets is None else sets
+    free = None if free is None or free.all() else free
+
+    def local(sets: Index, beta: Floats) -> Local:
+        value, gradient, hessian = found = evaluate(objective, stack, sets, beta)
+        if free is None:
+            return found
+        return Local(value, gradient * free[sets], only_among(hessian, free[sets]))
+
     with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
-        here = evaluate(objective, stack, sets, start)
+        here = local(sets, start)
         searches = Searches(number, sets, start, *here, np.ones(len(start)))
         result = Descent(start.copy(), here.value, here.hessian, np.zeros(len(start), bool))
         for steps_left in reversed(range(max_steps)):
-            steps = _full_steps(stack, searches, loss)
+            steps = _full_steps(stack, searches, loss, free)
             converged = steps.definite & (steps.move < tolerance)
             ended = converged | _stuck(searches, steps, may_diverge) | (steps_left == 0)
             if give_up is not None:
@@ -129,7 +141,7 @@ def descend(
                 steps = Steps._make(part.take(going, axis=0) for part in steps)
             if not len(searches.number):
                 break
-            searches = _advance(objective, stack, searches, steps)
+            searches = _advance(local, searches, steps)
     return result
 
 
@@ -148,7 +160,7 @@ def keep_better(best: Descent, found: Descent, sets: Index) -> None:
         old[sets[better]] = new[better]
 
 
-def _full_steps(stack: Stack, searches: Searches, loss: Loss) -> Steps:
+def _full_steps(stack: Stack, searches: Searches, loss: Loss, free: Mask | None) -> Steps:
     downhill = -searches.gradient
     change = solve_vector(searches.hessian, downhill)
     definite = np.isfinite(change[:, 0])
@@ -157,6 +169,7 @@ def _full_steps(stack: Stack, searches: Searches, loss: Loss) -> Steps:
         beta, blocks = searches.beta[others], stack.blocks(searches.sets[others])
         expected = np.concatenate([expected_hessian(block, beta[i], loss) for i, block in blocks])
         expected *= 1 + _RIDGE * np.eye(beta.shape[1])
+        expected = expected if free is None else only_among(expected, free[searches.sets[others]])
         change[others] = solve_vector(expected, downhill[others])
     move = stack.largest_move(searches.sets, searches.beta, change)
     return Steps(change, definite, np.vecdot(downhill, change), move)
@@ -179,14 +192,14 @@ def _record(
         kept[number] = part[ended]
 
 
-def _advance(objective: Objective, stack: Stack, searches: Searches, steps: Steps) -> Searches:
+def _advance(local: Callable[[Index, Floats], Local], searches: Searches, steps: Steps) -> Searches:
     """One trial of the line search. A rejected step is shortened for the next iteration."""
     # A Newton step has the right length, but a scoring step may be far too short.
     length = np.where(steps.definite, np.minimum(searches.length, 1), searches.length)
     damping = np.minimum(length, 1)
     taken = np.minimum(length, damping * _LONGEST_MOVE / steps.move)
     trial = searches.beta + taken[:, None] * steps.change
-    there = evaluate(objective, stack, searches.sets, trial)
+    there = local(searches.sets, trial)
 
     decrease = searches.value - there.value
     # Where rounding hides the decrease, the gradients at both ends estimate it (the approximate

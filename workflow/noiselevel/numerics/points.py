@@ -25,6 +25,7 @@ _BLOCK = 15_000
 # These were timed on designs of 3 to 50 terms, and affect only speed.
 _SHARING = 64  # lines on a shared design that are evaluated at once
 _PRODUCTS = 50_000  # products of two terms that are held at once
+_MOST_PAIRED = 40  # terms, beyond which each data set's own Gram matrix is quicker than products
 WIDE = 16  # terms, beyond which a Gram matrix takes most of a Newton step's time
 
 
@@ -110,7 +111,7 @@ class Points(NamedTuple):
 
     def chunks(self, size: int = _CHUNK) -> Iterator["Points"]:
         """Yield the points in runs of at most `size`, each run covering every data set."""
-        if self.is_shared:
+        if self.is_shared and self.design.shape[1] <= _MOST_PAIRED:
             size = min(size, _BLOCK // min(len(self.design), _SHARING))
         if self.design.shape[-1] <= size:
             yield self
@@ -125,7 +126,8 @@ class Points(NamedTuple):
 
     def sum(self, weight: Floats) -> Floats:
         """For each data set, Σ weight · z over its points, with z a column of the design."""
-        return weight @ self.design[0].T if self.is_shared else np.matvec(self.design, weight)
+        designs = self.designs
+        return weight @ designs[0].T if len(designs) == 1 else np.matvec(designs, weight)
 
     def variances(self, covariance: Floats) -> Floats:
         """z'Σz: the variance of each logit (r, m), given the coefficients' covariance."""
@@ -135,7 +137,8 @@ class Points(NamedTuple):
                 first != second
             )
             return np.hstack([weights @ products for _, products in self._products()])
-        parts = (np.einsum("rkm,rkm->rm", covariance @ c.design, c.design) for c in self.chunks())
+        chunks = self.chunks(_CHUNK // len(covariance) if self.is_shared else _CHUNK)
+        parts = (np.einsum("rkm,rkm->rm", covariance @ c.design, c.design) for c in chunks)
         return np.concatenate(list(parts), axis=1)
 
     def cosines(self) -> tuple[Floats, Floats]:
@@ -167,9 +170,11 @@ class Points(NamedTuple):
             sums = [weight[:, span] @ products.T for span, products in self._products()]
             return sum(sums[1:], sums[0]).take(_pairs(self.design.shape[1])[2], axis=1)
         if self.design.shape[1] > WIDE and weight.min(initial=0) >= 0:
-            root = np.sqrt(weight)[:, None, :]
-            root = np.multiply(self.design, root, dtype=root.dtype)
-            return root @ root.mT  # BLAS then computes only one triangle
+            designs = self.designs
+            if self.is_shared:  # so that its points are quick to gather
+                designs = np.ascontiguousarray(designs, weight.dtype)
+            designs = np.broadcast_to(designs, (len(weight), *designs.shape[1:]))
+            return np.array(list(map(_gram_of_one, designs, weight)))
         if self.design.shape[1] != 2:
             return (self.design * weight[:, None, :]) @ self.design.mT
         gram = np.empty((len(weight), 2, 2))  # twice as fast as a stack of tiny matrix products
@@ -180,7 +185,7 @@ class Points(NamedTuple):
     def _gains_from_products(self, lines: int) -> bool:
         """Whether multiplying out every pair of terms first is faster, for this many lines."""
         k = self.design.shape[1]
-        return len(self.designs) == 1 and 2 < k <= 2 * lines - 4
+        return len(self.designs) == 1 and 2 < k <= min(2 * lines - 4, _MOST_PAIRED)
 
     def _products(self) -> Iterator[tuple[slice, Floats]]:
         """The products of every two terms of the first design, for a span of points at a time."""
@@ -191,6 +196,17 @@ class Points(NamedTuple):
             products = self.design[0, first, span]
             products *= self.design[0, second, span]
             yield span, products
+
+
+def _gram_of_one(design: Floats, weight: Floats) -> Floats:
+    """Σ weight · zz' for weights that are not negative. A sample leaves many of them at 0."""
+    if 4 * np.count_nonzero(weight) < 3 * len(weight):
+        present = np.flatnonzero(weight != 0)
+        root = design.take(present, axis=1).astype(weight.dtype, copy=False)
+        root *= np.sqrt(weight[present])
+    else:
+        root = np.multiply(design, np.sqrt(weight), dtype=weight.dtype)
+    return root @ root.T  # BLAS then computes only one triangle
 
 
 @cache
@@ -219,9 +235,9 @@ class Stack:
 
         A lone data set is yielded as it is, and left to broadcast.
         """
-        count, _, width = self.points.design.shape
-        if self.points.is_shared:  # its chunks are short instead
-            width = min(width, _BLOCK // _SHARING)
+        count, k, width = self.points.design.shape
+        if self.points.is_shared:  # its chunks are short instead, or else its lines are fewer
+            width = min(width, _BLOCK // (_SHARING if k <= _MOST_PAIRED else _SHARING // 4))
         in_order = count > 1 and np.array_equal(sets, np.arange(count))  # a slice spares a copy
         for lines in blocks(max(len(sets), 1), width):
             chosen = lines if in_order else sets[lines]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from noiselevel.numerics.arrays import Floats, Mask
+from noiselevel.numerics.arrays import Floats, Index, Mask
 
 Function = Callable[[Floats], tuple[Floats, Floats]]  # from (r, k) to values and gradients
 
@@ -69,26 +69,30 @@ def bfgs(function: Function, start: Floats, basis: Floats, tolerance: float) -> 
 
 @np.errstate(over="ignore", invalid="ignore", divide="ignore")
 def by_full_steps(
-    gradient: Callable[[Floats], Floats], start: Floats, inverse: Floats, tolerance: Floats
-) -> Floats:
-    """The minimum of each convex function, or NaN if BFGS without a line search does not find it.
+    gradient: Callable[[Index, Floats], Floats], start: Floats, inverse: Floats, tolerance: Floats
+) -> tuple[Floats, Floats]:
+    """Descend convex functions by BFGS without a line search, for a limited number of steps.
 
-    `inverse` (r, k, k) is about the inverse Hessian at the start. No values are compared, so the
-    search can go on until the squared Newton decrement is far below their rounding error.
+    Returns for each function the place that followed its least decrement, and that decrement.
+    `gradient` takes the numbers of some functions, and a place for each. `inverse` (r, k, k) is
+    about the inverse Hessian at the start. No values are compared, so the search can go on until
+    the squared Newton decrement is far below their rounding error.
     """
-    place, slope, found = start, gradient(start), np.full_like(start, np.nan)
-    going = np.ones(len(start), bool)
+    number, found, least = np.arange(len(start)), start.copy(), np.full(len(start), np.inf)
+    place, slope = start, gradient(number, start)
     for _ in range(_FULL_STEPS):
         step = -np.matvec(inverse, slope)
         place, decrement = place + step, np.abs(np.vecdot(step, slope))
-        arrived = going & (decrement < tolerance)
-        found[arrived] = place[arrived]
-        going &= decrement >= tolerance
-        if not going.any():
-            break
-        change = gradient(place) - slope
+        lower = decrement < least[number]
+        found[number[lower]], least[number[lower]] = place[lower], decrement[lower]
+        if not (going := decrement >= tolerance[number]).all():
+            if not going.any():
+                break
+            state = (number, place, slope, step, inverse)
+            number, place, slope, step, inverse = (part[going] for part in state)
+        change = gradient(number, place) - slope
         slope, inverse = slope + change, inverse + _update(inverse, step, change)
-    return found
+    return found, least
 
 
 def _can_gain(

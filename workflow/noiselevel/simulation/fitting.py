@@ -9,7 +9,7 @@ from noiselevel.estimators.estimator import Estimator
 from noiselevel.estimators.likelihood_ratio import likelihood_ratios
 from noiselevel.estimators.minimiser import MAXIMUM_LIKELIHOOD
 from noiselevel.estimators.models import Lines, Models, OneClassifier
-from noiselevel.estimators.redundant_terms import dependence, fit_kept_terms
+from noiselevel.estimators.redundant_terms import dependence
 from noiselevel.estimators.status import Status
 from noiselevel.numerics.arrays import Floats
 from noiselevel.numerics.points import Points
@@ -48,7 +48,7 @@ def fit_stack(
     if estimator.in_own_units:
         centres = np.zeros_like(centres)
         given, units = samples.rescaled(centres, units), np.ones_like(units)
-    fits = fit_kept_terms(estimator, given, kept, rng)
+    fits = estimator.fit_kept(given, kept, rng)
     slopes = fits.line[:, 1:]
     lines = np.column_stack([fits.line[:, 0] - slopes @ centres, slopes / units])
     estimated = np.column_stack([fits.status == Status.OK, fits.estimated[:, 1:]])

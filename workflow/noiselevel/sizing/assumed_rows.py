@@ -60,8 +60,8 @@ class ScoreVariates:
 
     def of(self, samples: Points, n: int) -> Floats:
         """The control variates of each sample of n rows: uncorrelated, of mean 0 and variance 1."""
-        q, not_q = probabilities(np.vecmat(self._line, samples.design))
-        score = np.matvec(samples.design, samples.positives * not_q - samples.negatives * q)
+        q, not_q = probabilities(samples.logit(self._line[None]))
+        score = samples.sum(samples.positives * not_q - samples.negatives * q)
         score = (score - score[:, :1] * self._centres) / math.sqrt(n)
         linear, covariance = score @ self._linear.T, self._skew / math.sqrt(n)
         length = np.square(score @ self._rest.T).sum(axis=1) - self._freedom

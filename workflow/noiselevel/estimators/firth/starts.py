@@ -35,7 +35,7 @@ def path_starts(points: Points, value: Floats, count: int) -> Iterator[Floats]:
     objective at no extra cost.
     """
     # While the last outlier dominates the Hessian, a step gains only about 1 / its distance².
-    farthest = np.maximum(points.design.max(axis=(1, 2)), -points.design.min(axis=(1, 2)))
+    farthest = np.broadcast_to(np.abs(points.designs).max(axis=(1, 2)), len(value))
     visited = []
 
     def record(searches: Searches, steps: Steps) -> Mask:

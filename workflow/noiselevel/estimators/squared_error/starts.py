@@ -25,7 +25,7 @@ _NO_INFLUENCE = 20.0  # the logit at which even a row at x = 1e8 adds little to 
 
 def winsorised_fit(points: Points) -> Floats:
     """Approximate maximum likelihood on winsorised predictors, which no outlier dominates."""
-    clipped = points._replace(design=points.design.clip(-_BULK, _BULK))
+    clipped = Points.on_design(points.designs.clip(-_BULK, _BULK), *points[1:])
     if points.is_long:
         clipped = clipped.thinned(clipped.positives)
     # Clipping may separate the classes, and a start need not be exact.

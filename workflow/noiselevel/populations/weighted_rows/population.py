@@ -183,7 +183,7 @@ class SizedRowPopulation:
         source = self.source
         finer = "" if rows is source.coarse else "_all_rows" if rows is source.rows else "_fine"
         counts = CountSampler(rows, self.n, self.scales, COMPACT + finer)
-        return counts if self.n > len(rows) or counts.chunk == 1 else self.row_sampler()
+        return counts if self.n > len(rows) or counts.is_wide else self.row_sampler()
 
     def row_sampler(self) -> Sampler:
         source = self.source.stated or self.source.rows

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from noiselevel.numerics.arrays import Floats, Index, probabilities
-from noiselevel.numerics.points import Points
+from noiselevel.numerics.points import WIDE, Points
 from noiselevel.populations.population import REAL, samples_at_a_time
 from noiselevel.populations.weighted_rows.copula import Copula
 from noiselevel.populations.weighted_rows.rows import Rows
@@ -24,8 +24,9 @@ class CountSampler:
         self._shares = [mass / mass.sum() for mass in rows.outcomes]
         self._rarer = int(rows.log_odds > 0)
         self._rate = rows.outcomes[self._rarer].sum()
-        # Two samples gain less by sharing a design than one does by shedding its empty rows.
-        self.chunk = most if (most := samples_at_a_time(self._design.size)) > 2 else 1
+        # The samples share their design, and few fits copy much of a wide one for each.
+        self.is_wide = len(self._design) > WIDE
+        self.chunk = samples_at_a_time(self._design.size / (WIDE if self.is_wide else 1))
 
     def draw(self, rng: np.random.Generator, count: int) -> Points:
         # The rarer class is counted first, since a rate near 1 would lose its digits.
@@ -34,10 +35,7 @@ class CountSampler:
         positives, negatives = (
             _multinomial(rng, *each) for each in zip(sizes, self._shares, strict=True)
         )
-        parts = self._design[None], positives, negatives
-        if self.chunk == 1 and not (used := (positives + negatives).any(axis=0)).all():
-            return Points.on_design(*(part.compress(used, axis=-1) for part in parts))
-        return Points.on_design(*parts)
+        return Points.on_design(self._design[None], positives, negatives)
 
 
 def _multinomial(rng: np.random.Generator, sizes: Index, shares: Floats) -> Floats:
@@ -47,10 +45,12 @@ def _multinomial(rng: np.random.Generator, sizes: Index, shares: Floats) -> Floa
     """
     counts, edges = np.empty((len(sizes), len(shares))), np.r_[0, np.cumsum(shares)[:-1], 1]
     for row, size in zip(counts, sizes.tolist(), strict=True):
-        if size < _FEW_A_ROW * len(shares):
-            row[:] = np.diff(np.searchsorted(np.sort(rng.random(size)), edges))
-        else:
+        if size >= _FEW_A_ROW * len(shares):
             row[:] = rng.multinomial(size, shares)
+        elif len(cases := np.sort(rng.random(size))) > len(shares):  # the fewer are looked up
+            row[:] = np.diff(np.searchsorted(cases, edges))
+        else:
+            row[:] = np.bincount(np.searchsorted(edges[1:-1], cases, "right"), minlength=len(row))
     return counts
 
 
