@@ -36,7 +36,7 @@ def is_only_minimum(points: Points, beta: Floats, inverse: Floats, is_costly: bo
         is_only |= is_tame & ~_rests_on_outliers(points, logit, variance, inverse)
     if not is_only.all():
         is_only |= _convex_nearby(points, logit, variance, inverse, *_STRICT)
-    if beta.shape[1] > 2 and (is_tame & ~is_only).any():
+    if (is_tame & ~is_only).any():
         is_only |= is_tame & _convex_without_indicators(points, logit, inverse)
     return is_only
 
