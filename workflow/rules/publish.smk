@@ -5,22 +5,27 @@
 # RESULTS.guard has a job run if its file is outdated. The inputs that it adds are the opened.json
 # of each job of `replicate_own` or `measure` that lies behind the file.
 #
-# The other `publish` rules only give their files a place in the report. Each says `localrule`
-# again, since `use rule` does not inherit that.
+# The other `publish` rules give their files a place in the report, and a figure's caption and
+# formats share a job. Each says `localrule` again, since `use rule` does not inherit that.
+FIGURE_FILES = {
+    suffix: STUDY.figure_path(f"{{name}}.{suffix}") for suffix in ["txt", *STUDY.formats]
+}
+
+
+def figure_files(wildcards):
+    return [file.format(name=wildcards.name) for file in FIGURE_FILES.values()]
 
 
 rule publish:
     input:
-        lambda wildcards: PUBLIC[wildcards.name](wildcards),
+        lambda wildcards: RESULTS.originals[wildcards.name],
         lambda wildcards: RESULTS.guard(wildcards.name),
     output:
         update("results/{name}"),
     log:
         "results/logs/publish/{name}.log",
     wildcard_constraints:
-        name=public_names(
-            r"figures/.*\.(pdf|svg|eps|txt)|tables/.*\.parquet|paper/.*|work/claims\.rst"
-        ),
+        name=public_names(r"tables/.*\.parquet|paper/.*\.tex|work/claims\.rst"),
     localrule: True
     conda:
         "../../envs/record.yaml"
@@ -46,18 +51,20 @@ use rule publish as publish_claims with:
 
 use rule publish as publish_figure with:
     input:
-        lambda wildcards: PUBLIC[wildcards.name](wildcards),
-        lambda wildcards: RESULTS.guard(wildcards.name),
-        caption=lambda wildcards: f"results/figures/{Path(wildcards.name).stem}.txt",
+        lambda wildcards: [RESULTS.originals[name] for name in figure_files(wildcards)],
+        lambda wildcards: RESULTS.guard(*figure_files(wildcards)),
     output:
+        [update(f"results/{file}") for suffix, file in FIGURE_FILES.items() if suffix != "png"],
         report(
-            update("results/{name}"),
+            update(f"results/{FIGURE_FILES['png']}"),
             caption="../report/figure.rst",
-            category=RESULTS.report_category("2. Figures"),
+            category=RESULTS.report_category("2. Figures", FIGURE_FILES["png"]),
         ),
     wildcard_constraints:
-        name=public_names(r"(figures|work/report)/.*\.png"),
+        name="|".join(map(re.escape, STUDY.figures)) or "$^",
     localrule: True
+    params:
+        call=lambda wildcards: call("publish", RESULTS.publishing(*figure_files(wildcards))),
 
 
 use rule publish as publish_table with:
@@ -93,7 +100,7 @@ rule record:
         report(
             update("results/provenance.json"),
             caption="../report/provenance.rst",
-            category=RESULTS.report_category("4. Provenance"),
+            category=RESULTS.report_category("4. Provenance", "provenance.json"),
         ),
     log:
         "results/logs/record.log",
@@ -101,7 +108,9 @@ rule record:
     conda:
         "../../envs/record.yaml"
     params:
-        call=lambda wildcards: call("record", RESULTS.publishing("provenance.json")),
+        call=lambda wildcards: call(
+            "record", RESULTS.publishing("provenance.json", record=RESULTS.record)
+        ),
     message:
         "Recording the settings and versions"
     shell:

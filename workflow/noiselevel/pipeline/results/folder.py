@@ -81,35 +81,35 @@ class ResultsFolder:
 
     # The rules call these.
 
-    def guard(self, name: str) -> list[str]:
-        """Force the job that publishes a file if that is outdated, and give the records it needs.
+    def guard(self, *names: str) -> list[str]:
+        """Force the job that publishes these files if one is outdated, and give their records.
 
         Snakemake calls this as an input function, so every run that wants a public file comes
         here, as a module too. provenance.json, and any target of the run while provenance.json is
         current, is forced if any file is outdated.
         """
         self._prepare_once()
-        outdated, file = self._at_start(), self.path / name
-        # A run for one target must not leave an edited file under provenance.json either.
-        is_target = self._snakemake.is_target(file)
-        vouches = name == PROVENANCE or (is_target and PROVENANCE not in outdated)
-        if name in outdated or (outdated and vouches):
-            self._snakemake.force(file)
-        return self._records(name)
+        outdated = self._at_start()
+        for name in names:
+            # A run for one target must not leave an edited file under provenance.json either.
+            is_target = self._snakemake.is_target(file := self.path / name)
+            vouches = name == PROVENANCE or (is_target and PROVENANCE not in outdated)
+            if name in outdated or (outdated and vouches):
+                self._snakemake.force(file)
+        return self._records(names[0])  # one job made them all
 
-    def publishing(self, name: str) -> dict[str, Any]:
-        """The arguments of the step that writes this public file."""
-        own = {"record": self.record} if name == PROVENANCE else {"name": name}
-        return {"results": str(self.path), "source": self._sources[name]} | own
+    def publishing(self, *names: str, **more: Any) -> dict[str, Any]:
+        """The arguments of the step that writes these public files."""
+        return {"results": str(self.path), "sources": {n: self._sources[n] for n in names}} | more
 
-    def report_category(self, category: str) -> Any:
+    def report_category(self, category: str, file: str = "{name}") -> Any:
         """A function that gives a rule's category in the report, and refuses if its file is stale.
 
         Snakemake calls it only when it makes a report.
         """
 
         def checked(wildcards: Any) -> str:
-            if (name := wildcards.get("name", PROVENANCE)) in self._at_report():
+            if (name := file.format(**wildcards)) in self._at_report():
                 raise SettingsError(
                     f"No report was made: {self._why_outdated(name)}. Give the run's own options, "
                     "or add --report-after-run to bring the results up to date first."

@@ -1,4 +1,4 @@
-"""Copy a job's file to its public name, and enter that in the manifest."""
+"""Copy a job's files to their public names, and enter them in the manifest."""
 
 import shutil
 from pathlib import Path
@@ -11,8 +11,8 @@ from noiselevel.result_folders.opened import OPENED, Inputs
 from noiselevel.study.outputs import PROVENANCE
 
 
-def run(inputs: Files, outputs: Files, results: str, name: str, source: str) -> None:
-    manifest, (draft,) = Manifest(Path(results), "run"), outputs
+def run(inputs: Files, outputs: Files, results: str, sources: dict[str, str]) -> None:
+    manifest = Manifest(Path(results), "run")
     # Otherwise the file could join the fits from before an edit with those from after it.
     present = Inputs(with_libraries=False)
     for record in (path for path in inputs if path.name == OPENED):
@@ -20,9 +20,12 @@ def run(inputs: Files, outputs: Files, results: str, name: str, source: str) -> 
             raise Refusal(
                 f"{min(changed)} changed during the run; run again to use it as it is now"
             )
-    shutil.copyfile(manifest.folder / source, draft)
+    drafts = {name: outputs.named(Path(name).name) for name in sources}
+    for name, source in sources.items():
+        shutil.copyfile(manifest.folder / source, drafts[name])
     manifest.clear(PROVENANCE)  # it vouches for the files as they were
-    make_way(manifest, name, source, draft)
+    for name, source in sources.items():
+        make_way(manifest, name, source, drafts[name])
 
 
 def make_way(manifest: Manifest, name: str, source: str, draft: Path) -> None:

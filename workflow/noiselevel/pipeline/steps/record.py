@@ -17,13 +17,15 @@ from noiselevel.result_folders.opened import OPENED, read_record
 from noiselevel.study.outputs import PROVENANCE
 
 
-def run(inputs: Files, outputs: Files, results: str, source: str, record: dict[str, Any]) -> None:
+def run(
+    inputs: Files, outputs: Files, results: str, sources: dict[str, str], record: dict[str, Any]
+) -> None:
     """Check the published files, remove unwanted ones, and write `record` as provenance.json.
 
-    `source` is the hash of the record and of the file that each input should be a copy of. The step
-    refuses if a file has changed, or if a user's estimator failed on every sample.
+    Its source is the hash of the record and of the file that each input should be a copy of. The
+    step refuses if a file has changed, or if a user's estimator failed on every sample.
     """
-    manifest = Manifest(Path(results), "run")
+    manifest, source = Manifest(Path(results), "run"), sources[PROVENANCE]
     names = [path.relative_to(results).as_posix() for path in inputs if path.name != OPENED]
     changed = [name for name in names if not manifest.is_intact(name)]
     if changed or source != short_hash([record, [manifest.entries[n].source for n in names]]):
