@@ -44,12 +44,12 @@ def test_every_replicate_is_in_one_job(fits, batch_size):
     assert made == Counter((n, i) for n in STUDY["sample_sizes"] for i in range(1900))
 
 
-def test_another_n_refits_only_the_first_replicates_of_its_neighbours(fits):
+def test_another_n_refits_only_its_neighbours(fits):
     before = {"replicates": 2000}
     after = before | {"sample_sizes": [*STUDY["sample_sizes"], 10**6]}
     assert refitted(fits(**before), fits(**after)) == [
         ("firth", [10**5, 10**6, 10**7], 0),
-        ("firth", [10**6], 1000),
+        ("firth", [10**5, 10**6, 10**7], 1000),
     ]
 
 

@@ -126,7 +126,7 @@ def test_order_does_not_matter():
         ("scalings: [{name: ../a}]", "'../a': a name starts with a letter"),
         ("calibrations: [exakt]", "choose from exact, lognormal"),
         ("repeats: 1e6", "less than or equal to 1000"),
-        ("replicates: 1e6", "jobs, and the limit is 70,000; raise batch_size"),
+        ("{replicates: 1e6, batch_size: 250}", "jobs, and the limit is 70,000; raise batch_size"),
         ("{replicates: 1e6, batch_size: 1e5, theta: [1, 2, 3, 4]}", "1,008,000,000 fits"),
         ("{repeats: 1000, max_evaluations: 1e5}", "16,800,000,000 evaluations"),
         ("replicates: 1.000", "replicates is 1.000: the point could mark decimals or thousands"),

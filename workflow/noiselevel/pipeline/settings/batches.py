@@ -1,14 +1,13 @@
 """Divide the replicates of one scenario and one estimator among jobs.
 
-Starting a job takes as long as a thousand quick fits, so small batches at neighbouring n share a
-job. The ranges of n that count as neighbours are fixed, so adding an n changes one job alone.
+Starting a job takes as long as a thousand quick fits, so the batches at neighbouring n share a job.
+The ranges of n that count as neighbours are fixed, so adding an n refits only its neighbours.
 """
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-_SHARED_REPLICATES = 1000  # later ones never share, which bounds what adding an n recomputes
 _ROWS_A_JOB = 10**6  # in all of its samples, which a forest of 100 trees fits in three minutes
 _POWERS = (4, 8, 12, 16)  # of ten, at which each range of neighbouring n ends
 
@@ -34,10 +33,7 @@ def batches(
         sizes = list(group)
         size = min(batch_size, max(_ROWS_A_JOB // sizes[0], 1)) if slow else batch_size
         for start in range(0, replicates, size):
-            if (stop := min(start + size, replicates)) <= _SHARED_REPLICATES:
-                yield Batch(label, sizes, start, stop)
-            else:
-                yield from (Batch(f"n{n}", [n], start, stop) for n in sizes)
+            yield Batch(label, sizes, start, min(start + size, replicates))
 
 
 def _range_of(n: int) -> str:
