@@ -1,7 +1,8 @@
 """`noiselevel init`, which makes a study's folder, and `noiselevel run`, which runs it."""
 
 import argparse
-import os
+import gc
+import runpy
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -108,7 +109,7 @@ def _run(options: argparse.Namespace) -> None:
         packaged = HOME / "profiles" / options.profile.removeprefix("profiles/")
         own = Path(options.profile).exists() or not packaged.is_dir()
         arguments += ["--profile", options.profile if own else packaged]
-    # Through this interpreter, since under pipx its snakemake is not on PATH.
-    os.execv(
-        sys.executable, [sys.executable, "-m", "snakemake", *map(str, arguments), *options.extra]
-    )
+    # As `python -m snakemake` would, but without loading the settings' libraries a second time.
+    gc.set_threshold(100_000)  # the default would search their objects again and again
+    sys.argv[1:] = [*map(str, arguments), *options.extra]
+    runpy.run_module("snakemake", run_name="__main__", alter_sys=True)
