@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from noiselevel.estimators.registry import estimator_label
-from noiselevel.metrics.intervals import wilson_interval
 from noiselevel.report.plots.axes import Scale, finite, linear_scale, log_scale
 from noiselevel.report.plots.files import Drawing
 from noiselevel.report.plots.layout import Layout
@@ -20,7 +19,13 @@ from noiselevel.report.plots.style import GREY, Look, marker_keys
 from noiselevel.report.tables import select
 from noiselevel.report.wording import percent
 from noiselevel.study.figures import estimates, words
-from noiselevel.study.figures.measures import ESTIMATE_SHARE, HEADROOM, RMSE, shares_to_show
+from noiselevel.study.figures.measures import (
+    ESTIMATE_SHARE,
+    HEADROOM,
+    RMSE,
+    share_intervals,
+    shares_to_show,
+)
 from noiselevel.study.figures.pages import Source, batches, describe_model, paged, scaling_columns
 from noiselevel.study.tables import ESTIMATES, MODEL, resting
 
@@ -121,8 +126,7 @@ def _coverage_setups(source: Source) -> Iterator[Source]:
 @paged(_coverage_setups, *_ESTIMATOR_BATCHES, intercept_rule="exact")
 def coverage(source: Source) -> Drawing:
     table, looks, without = source["performance"], source.looks, _without_intervals(source)
-    low, high = wilson_interval(table["coverage"], resting(table, ESTIMATES))
-    marks = table.assign(low=low, value=table["coverage"], high=high, share=table[ESTIMATES])
+    marks = table.assign(**share_intervals(table, "coverage"), share=table[ESTIMATES])
     y = linear_scale("coverage", table["coverage"], 0.9, 1)
     layout, cells = _draw(source, (y, marks))
     for panel, _ in cells:

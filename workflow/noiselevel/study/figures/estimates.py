@@ -17,6 +17,7 @@ from noiselevel.study.figures.words import number
 from noiselevel.study.tables import ESTIMATES, resting
 
 FEW, NEARLY_ALL = 0.5, 0.95
+OPEN_MARKERS = "A marker is open if it rests on under half of the samples."
 
 
 def listing(estimators: Iterable[str]) -> str:
@@ -66,7 +67,7 @@ def describe_markers(source: Source) -> str:
     if resting(table, ESTIMATES).min() < 2:
         text += " There is no marker for fewer than two estimates."
     if open_keys(table, ESTIMATES):
-        text += " A marker is open if it rests on under half of the samples."
+        text += f" {OPEN_MARKERS}"
     if source.values("link") != ["logit"]:
         text += " Under a non-logit link, each estimator's own large-sample limit stands for θ."
     if unknown := table.loc[table["target"].isna(), "estimator"].tolist():

@@ -11,7 +11,7 @@ from noiselevel.metrics.intervals import wilson_interval
 from noiselevel.numerics.arrays import LN10, Z95
 from noiselevel.report.plots.axes import Scale, finite, linear_scale, log_scale
 from noiselevel.study.figures.estimates import FEW, NEARLY_ALL
-from noiselevel.study.tables import ESTIMATES, MODELS
+from noiselevel.study.tables import ESTIMATES, MODELS, resting
 
 # One extreme estimate can put an RMSE decades above the others. So an axis ends this many decades
 # above the best estimator's RMSE, which is a judgement.
@@ -38,14 +38,8 @@ class Measure(NamedTuple):
         All three are base-10 logarithms if the axis is logarithmic. `share` is what it rests on.
         """
         if self.is_share:
-            low, high = wilson_interval(table[self.share], table["replicates"])
-            return table.assign(low=low, value=table[self.share], high=high, share=1)
-        value, half = table[self.column], Z95 * table[f"{self.column}_mcse"]
-        if self.log:
-            with np.errstate(divide="ignore"):
-                value, half = np.log10(value), half / value / LN10
-        low, high = value - half, value + half
-        return table.assign(low=low, value=value, high=high, share=table[self.share])
+            return table.assign(**share_intervals(table, self.column), share=1)
+        return table.assign(**intervals(table, self.column, self.log), share=table[self.share])
 
     def ideal(self, table: pd.DataFrame) -> float | None:
         """The measure's value for the true probabilities, from the rows of one model."""
@@ -67,9 +61,28 @@ class Measure(NamedTuple):
         ideal = np.array(self.ideal(table), dtype=float)
         bars = marks.loc[marks["share"] >= FEW, ["low", "high"]]
         scale = linear_scale(self.label, values, bars, ideal, least_range=self.least_range)
-        if self is AUC:  # no number above 1 belongs on its axis
-            return replace(scale, high=min(scale.high, 1 + 0.06 * (1 - scale.low)))
-        return scale
+        return up_to_one(scale) if self is AUC else scale
+
+
+def intervals(table: pd.DataFrame, column: str, log: bool = False) -> pd.DataFrame:
+    """A column as `value`, on its 95% Monte Carlo interval from `low` to `high`."""
+    value, half = table[column], Z95 * table[f"{column}_mcse"]
+    if log:
+        with np.errstate(divide="ignore"):
+            value, half = np.log10(value), half / value / LN10
+    return pd.DataFrame({"low": value - half, "value": value, "high": value + half})
+
+
+def share_intervals(table: pd.DataFrame, column: str) -> pd.DataFrame:
+    """`intervals` for a share of all the samples, or for the coverage of those with an estimate."""
+    count = resting(table, ESTIMATES) if column == "coverage" else table["replicates"]
+    low, high = wilson_interval(table[column], count)
+    return pd.DataFrame({"low": low, "value": table[column], "high": high})
+
+
+def up_to_one(scale: Scale) -> Scale:
+    """The axis, without room for a number above 1."""
+    return replace(scale, high=min(scale.high, 1 + 0.06 * (1 - scale.low)))
 
 
 def _summary(statistic: str, metric: definitions.Metric, title: str, least_range: float) -> Measure:

@@ -129,17 +129,17 @@ def _draw(
     grid: Grid, panel: Panel, cells: Cells, risks: "pd.Series[float]", values: "pd.Series[float]"
 ) -> None:
     """Draw each estimator's values against the risks, with staggered markers."""
-    fits, shares = grid.fits.loc[cells.index, ["estimator", "replicates", MODELS]], {}
+    fits, shares = grid.fits.loc[cells.index, ["estimator", "replicates", MODELS]], []
     fits = fits[resting(fits, MODELS) >= 2]
     if fits.empty:
         panel.note("no models")
     for turn, (index, name, _, share) in enumerate(fits.itertuples()):
         look: Look = grid.looks[name] | ({"mfc": "white"} if share < estimates.FEW else {})
         if share < estimates.NEARLY_ALL:
-            shares[look["color"]] = percent(share)
+            shares.append((look["color"], percent(share)))
         every = (turn, max(len(cells), 4))
         panel.ax.plot(risks.loc[[index]], values.loc[[index]], lw=0.9, markevery=every, **look)
-    for line, (colour, text) in enumerate(shares.items()):
+    for line, (colour, text) in enumerate(shares):
         place: Look = {"xycoords": "axes fraction", "textcoords": "offset fontsize", "va": "top"}
         note = panel.ax.annotate(text, (1, 0.9), (-0.3, -1.1 * line), ha="right", **place)
         note.set(color=colour, size="small", bbox={"fc": "white", "lw": 0, "pad": 0.5})

@@ -1,7 +1,6 @@
 """The figures that mark a measure for each estimator, along one factor of the design."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,8 +10,6 @@ from matplotlib.patches import Patch
 
 from noiselevel.estimators.registry import estimator_label
 from noiselevel.metrics.definitions import CALIBRATION_INTERCEPT, CALIBRATION_SLOPE
-from noiselevel.metrics.intervals import wilson_interval
-from noiselevel.numerics.arrays import Z95
 from noiselevel.numerics.losses import CROSS_ENTROPY, SQUARED_ERROR, Loss
 from noiselevel.report.plots.axes import Scale, Ticks, finite, linear_scale, log_scale
 from noiselevel.report.plots.files import Drawing, Page
@@ -22,12 +19,19 @@ from noiselevel.report.tables import select
 from noiselevel.report.wording import percent, printable
 from noiselevel.study.design import SIZES, aligned, cell_name, describe_populations, design, samples
 from noiselevel.study.figures import estimates, words
-from noiselevel.study.figures.measures import ESTIMATE_SHARE, MODEL_SHARE, Measure
+from noiselevel.study.figures.measures import (
+    ESTIMATE_SHARE,
+    MODEL_SHARE,
+    Measure,
+    intervals,
+    share_intervals,
+    up_to_one,
+)
 from noiselevel.study.figures.pages import Source
 from noiselevel.study.figures.populations import panels
 from noiselevel.study.figures.populations.grid import Cells, Grid, grids, has_names
 from noiselevel.study.figures.statuses import stacked_bars, status_looks, status_shares
-from noiselevel.study.tables import ESTIMATES, MODELS, resting
+from noiselevel.study.tables import MODELS
 
 _TRUE_RISKS = REFERENCE | {"label": "true risks"}
 _BASE_RATE: Look = {"color": GREY, "ls": "-.", "lw": 0.8, "label": "base rate"}
@@ -171,7 +175,7 @@ def _loss(source: Source, loss: Loss) -> _Shown:
     linear = (truth[f"noise_level_{loss.name}"] ** exponent - at_truth) / learnable
     return _Shown(
         f"excess {loss.label}",
-        _mean(fits, f"excess_{loss.name}").div(learnable, axis=0),
+        intervals(fits, f"excess_{loss.name}").div(learnable, axis=0),
         scale,
         [(_BASE_RATE, 1), (_LINEAR, linear), (_AT_TRUTH, 0)],
         partial(percent, digits=2),
@@ -180,16 +184,10 @@ def _loss(source: Source, loss: Loss) -> _Shown:
     )
 
 
-def _mean(fits: pd.DataFrame, column: str) -> pd.DataFrame:
-    value, half = fits[column], Z95 * fits[f"{column}_mcse"]
-    return pd.DataFrame({"low": value - half, "value": value, "high": value + half})
-
-
 def coefficient(source: Source) -> list[Page]:
     fits, cells = source["performance"], design(source.tables)
-    low, high = wilson_interval(fits["coverage"], resting(fits, ESTIMATES))
-    covered = pd.DataFrame({"low": low, "value": fits["coverage"], "high": high})
-    nominal, bias = REFERENCE | {"label": "ideal value"}, _mean(fits, "bias")
+    bias, covered = intervals(fits, "bias"), share_intervals(fits, "coverage")
+    nominal = REFERENCE | {"label": "ideal value"}
     has_estimates = fits.groupby("estimator")["bias"].transform("count") > 0
     lacking = estimates.listing(fits["estimator"][~has_estimates])
     return _pages(
@@ -210,8 +208,7 @@ def coefficient(source: Source) -> list[Page]:
 
 
 def _share_axis(label: str, marks: pd.DataFrame) -> Scale:
-    scale = linear_scale(label, marks, 0.9, 1)
-    return replace(scale, high=min(scale.high, 1 + 0.06 * (1 - scale.low)))
+    return up_to_one(linear_scale(label, marks, 0.9, 1))
 
 
 def _pages(
@@ -223,7 +220,7 @@ def _pages(
 ) -> list[Page]:
     """The measures' pages, with the `share` of samples that they rest on wherever that is low."""
     fits, pages = source["performance"], []
-    marks = share.intervals(fits)[["low", "value", "high"]]
+    marks = share_intervals(fits, share.column)
     shares = _Shown(share.label, marks, partial(_share_axis, share.label), is_share=True)
     for grid in grids(source, cells):
         is_low = (grid.fits[share.column] < estimates.NEARLY_ALL).any()
@@ -273,7 +270,7 @@ def _page(grid: Grid, measures: list[_Shown], opening: str, share: str) -> Drawi
         "A sample that gave no model ranks as the worst in a percentile, and is left out of a mean."
         if (grid.fits[MODELS] < 1).any()
         else "",
-        "A marker is open if it rests on under half of the samples." if open_keys else "",
+        estimates.OPEN_MARKERS if open_keys else "",
         panels.without_models(grid),
         *(_finding(grid, measure, share) for measure in measures if not measure.is_share),
     )
