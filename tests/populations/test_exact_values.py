@@ -91,10 +91,11 @@ def test_intercept_rule_round_trip(calibration):
         error = model.log10_lambda(model.truth) - math.log10(model.lam)
         assert abs(error) < 1e-11 + 1e-15 * abs(model.kappa)
         # A search's candidates are calibrated many at a time, to fewer digits.
-        (kappa,) = model.candidate_intercepts(np.array([model.slope]), np.array([model.log_odds]))
-        assert model.log10_lambda(Line(kappa, model.slope)) == pytest.approx(
-            math.log10(model.lam), abs=1e-5
-        )
+        for rough, within in ((False, 1e-5), (True, 1e-3)):
+            slope, log_odds = np.array([[model.slope], [model.log_odds]])
+            (kappa,) = model.candidate_intercepts(slope, log_odds, rough=rough)
+            found = model.log10_lambda(Line(kappa, model.slope))
+            assert found == pytest.approx(math.log10(model.lam), abs=within)
 
 
 def test_no_effect_has_closed_forms():

@@ -28,6 +28,11 @@ def plain(log10: float) -> float:
     return 10.0**log10 if abs(log10) < 307 or log10 == -math.inf else math.nan
 
 
+def distinct(values: Floats) -> Floats:
+    """The distinct values, rising. Without the counts, NumPy imports its masked arrays for this."""
+    return np.unique(values, return_counts=True)[0]
+
+
 def probabilities(logit: Floats) -> tuple[Floats, Floats]:
     """q = expit(logit) and 1 - q, each to full relative precision, from one exponential."""
     q = np.exp(np.minimum(np.maximum(logit, -700), 700))  # `np.clip` is slow on short arrays

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.polynomial import legendre
 
 from noiselevel.errors import Refusal
-from noiselevel.numerics.arrays import Floats
+from noiselevel.numerics.arrays import Floats, distinct
 
 ORDER = 16  # nodes in a panel; a convention
 TOLERANCE = 1e-11  # a panel's share of error in the whole; a tenth of what the tests allow
@@ -121,7 +121,7 @@ def refine(
         allowed = total + np.log(tolerance + 1e-15 * np.abs(total))
         rough = (log_error > allowed[:, None]).any(axis=0)
         if not rough.any():
-            return np.unique(np.concatenate(added))
+            return distinct(np.concatenate(added))
         settled = np.logaddexp(settled, np.logaddexp.reduce(log_value[:, ~rough], axis=1))
         left, right = left[rough], right[rough]
         middle = rule.snap((left + right) / 2)

@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from noiselevel.numerics.arrays import Floats
+from noiselevel.numerics.arrays import Floats, distinct
 from noiselevel.numerics.quadrature import INTEGRALS, ORDER, QuadratureError, Rule, refine
 
 # A tail is followed until it holds 1e-100. Squared error's variance lives where the tail holds
@@ -70,7 +70,7 @@ class Distribution:
         bulk = np.array(self.landmarks, dtype=float)
         low = self._tail(bulk[0], bulk[0] - bulk[1], self.support[0])
         high = self._tail(bulk[-1], bulk[-1] - bulk[-2], self.support[1])
-        return np.unique(self.rule.snap(np.concatenate([low, bulk, high])))
+        return distinct(self.rule.snap(np.concatenate([low, bulk, high])))
 
     def _tail(self, start: float, step: float, end: float) -> Floats:
         """Edges from `start` outwards, between which a low-order rule is still accurate."""
@@ -179,7 +179,7 @@ class _Normal(Distribution):
     @cached_property
     def edges(self) -> Floats:
         half = np.concatenate([np.arange(13.0), np.arange(14, 40, 2), 40 * 2.0 ** np.arange(15)])
-        return np.unique(np.concatenate([-half, half]))
+        return distinct(np.concatenate([-half, half]))
 
     def log_density_about(self, centre: float, x: Floats, offset: Floats) -> tuple[float, Floats]:
         return -0.5 * centre**2 - _LOG_SQRT_2PI, -offset * (centre + offset / 2)

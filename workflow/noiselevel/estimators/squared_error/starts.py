@@ -42,10 +42,11 @@ def rare_event_grid(points: Points) -> tuple[Floats, Mask]:
     total = points.positives + points.negatives
     lines, gains = [], []
     for sign in (-1, 1):
-        edge = np.max(sign * points.x, axis=1, where=total > 0, initial=-np.inf)
+        edge = np.where(total > 0, sign * points.x, -np.inf).max(axis=1)
         depth = np.where(total > 0, edge[:, None] - sign * points.x, 0)
         for size in _slope_grid(points, depth)[::sign]:
-            odds = np.exp(-size[:, None] * depth)
+            # A start needs few digits, and single precision is four times as fast.
+            odds = np.exp(-size[:, None] * depth, dtype=np.float32).astype(float)
             at_events = np.vecdot(points.positives, odds)
             q_at_edge = at_events / np.vecdot(total, odds * odds)
             lines.append(np.column_stack([np.log(q_at_edge) - size * edge, sign * size]))
@@ -63,9 +64,9 @@ def _slope_grid(points: Points, depth: Floats) -> Floats:
     squared prediction outweighs those of all the other points.
     """
     total = points.positives + points.negatives
-    count = total.sum(axis=1) / np.min(total, axis=1, where=total > 0, initial=np.inf)
-    first_positive = np.min(depth, axis=1, where=points.positives > 0, initial=np.inf)
-    second_point = np.min(depth, axis=1, where=depth > 0, initial=np.inf)
+    count = total.sum(axis=1) / np.where(total > 0, total, np.inf).min(axis=1)
+    first_positive = np.where(points.positives > 0, depth, np.inf).min(axis=1)
+    second_point = np.where(depth > 0, depth, np.inf).min(axis=1)
     steepest = np.log(count) / (2 * np.maximum(first_positive, second_point))
     return np.geomspace(0.5 / depth.max(axis=1), steepest, _SLOPES)
 

@@ -23,7 +23,7 @@ class StepFunctions:
         ordered = _in_order(points)
         self._x, positives, negatives = self._ordered = ordered
         # The weight of one observation, so that scaling all weights changes nothing.
-        self.unit = np.min(positives, axis=1, where=positives > 0, initial=np.inf)
+        self.unit = np.where(positives > 0, positives, np.inf).min(axis=1)
         self._count = np.cumsum(positives + negatives, axis=1) / self.unit[:, None]
         falling, least_falling, at_falling = _falling_steps(ordered)
         rising, least_rising, at_rising = _falling_steps(ordered[..., ::-1])
@@ -67,7 +67,7 @@ def _in_order(points: Points) -> Floats:
     """The x, positives and negatives (3, r, m) of each data set, sorted by x."""
     present = points.positives + points.negatives > 0
     # Padding joins the largest x, so that it opens no false gap.
-    largest = np.max(points.x, axis=1, where=present, initial=-np.inf, keepdims=True)
+    largest = np.where(present, points.x, -np.inf).max(axis=1, keepdims=True)
     x = np.where(present, points.x, largest)
     order = np.argsort(x, axis=1, kind="stable")
     parts = (x, points.positives, points.negatives)

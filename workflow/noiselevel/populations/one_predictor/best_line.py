@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from noiselevel.estimators.status import Status
-from noiselevel.numerics.arrays import Floats, log_sum
+from noiselevel.numerics.arrays import Floats, distinct, log_sum
 from noiselevel.numerics.losses import CROSS_ENTROPY, Loss
 from noiselevel.numerics.newton import TIE, descend, total_loss
 from noiselevel.numerics.points import Points
@@ -93,7 +93,7 @@ def _descend_on_nodes(model: Model, loss: Loss, start: Line | None, restart: boo
     weights = np.exp((nodes.log_weight + nodes.log_chances)[:, kept] + (nodes.log_scale - log_rate))
     sign = 1 if log_positives <= log_negatives else -1  # the solver wants positives to be rarer
     negatives, positives = weights[::sign]
-    mixed = np.unique(nodes.offset[kept][weights.min(axis=0) > 0])
+    mixed = distinct(nodes.offset[kept][weights.min(axis=0) > 0])
     if len(mixed) < 2:  # to a double, the classes look separated
         return Search(Status.UNDERFLOW)
 

@@ -20,6 +20,7 @@ _LOG_PRECISION = -18.0  # tails that hold this much less than the rate are left 
 _SETTLED = 1e-4  # the error in the log rate before a last Newton step, which about squares it
 _LAST_STEP = 3e-3  # a Newton step this short leaves at most 5e-6 in a logistic line's intercept
 _LEAST_RESPONSE = 1e-5  # a log rate that responds less to κ cannot give it to five digits
+_ROUGH = 4, -10.0, 3e-2  # the nodes in a panel, and the first two tolerances, for three digits
 
 # (which lines, their κ) -> what `log_rate_and_derivative` gives for them
 LogRates = Callable[[Index, Floats], tuple[Floats, Floats]]
@@ -34,26 +35,28 @@ def lognormal_intercepts(slope: Floats, log_odds: Floats) -> Floats:
 
 
 def exact_intercepts(
-    distribution: Distribution, link: Link, slope: Floats, log_odds: Floats
+    distribution: Distribution, link: Link, slope: Floats, log_odds: Floats, rough: bool = False
 ) -> Floats:
     """For each slope, the intercept κ at which the event rate has these log odds.
 
-    The rate is right to about six digits.
+    The rate is right to about six digits, or to three in half of the time if `rough`. A steep line
+    that rises beyond the end of X's support loses two more.
     """
+    order, log_precision, within = _ROUGH if rough else (6, _LOG_PRECISION, _SETTLED)
     rarer = np.where(log_odds > 0, -1.0, 1.0)  # the class that is integrated
     target = -softplus(np.abs(log_odds))
     transition = inverse(link, COARSE_TRANSITION)
 
     def log_rates(lines: Index, kappa: Floats) -> tuple[Floats, Floats]:
         x, log_weight = distribution.nodes(
-            crossings(slope[lines], kappa, transition), target.min() + _LOG_PRECISION, order=6
+            crossings(slope[lines], kappa, transition), target.min() + log_precision, order
         )
         eta = kappa[:, None] + slope[lines, None] * x
         return log_rate_and_derivative(link, eta, log_weight, rarer[lines, None])
 
     start = _first_guess(distribution, slope, rarer, target)
     width, last_step = np.abs(slope) * distribution.spread, 0.1 * (1 + np.abs(slope))
-    kappa, _ = _solve(log_rates, start, rarer, target, width, last_step)
+    kappa, _ = _solve(log_rates, start, rarer, target, width, last_step, within)
     if (failed := np.isnan(kappa)).any():
         raise QuadratureError(f"no intercept gives the rate at slope {slope[failed][0]:.6g}")
     return kappa
@@ -105,6 +108,7 @@ def _solve(
     target: Floats,
     width: Floats,
     last_step: Floats,
+    within: float = _SETTLED,
 ) -> tuple[Floats, Floats]:
     """Find each line's intercept κ at which the log rate of the rarer class is `target`.
 
@@ -128,7 +132,7 @@ def _solve(
             proposal, middle = here + step, (low[active] + high[active]) / 2
         outside = (proposal < low[active]) | (proposal > high[active])
         slow = attempt > 10 and attempt % 2 == 1  # halving the bracket cannot fail
-        settled = (np.abs(deficit) < _SETTLED) & (np.abs(step) < last_step[active])
+        settled = (np.abs(deficit) < within) & (np.abs(step) < last_step[active])
         settled |= np.abs(deficit) < 1e-9
         halve = (outside | slow) & ~settled & np.isfinite(middle)
         kappa[active] = np.where(halve, middle, proposal)
@@ -163,7 +167,10 @@ def _first_guess(
     the log rate `target`.
     """
     guesses = []
-    for x, log_tail in distribution.tails:
+    for ends, log_tails in distribution.tails:
+        # A tail with less than the rate gives no bound.
+        useful = log_tails > target.min(initial=-1)
+        x, log_tail = ends[useful], log_tails[useful]
         log_share = np.minimum(target[:, None] - log_tail, -1e-9)
         logit = log_share - np.log(-np.expm1(log_share))
         bound = np.where(target[:, None] < log_tail, logit - np.outer(rarer * slope, x), np.inf)

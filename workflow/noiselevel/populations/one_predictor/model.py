@@ -151,11 +151,13 @@ class Model:
         """ln of the event rate, E[p]."""
         return _log_rate(self.nodes(_both_classes))
 
-    def candidate_intercepts(self, slope: Floats, log_odds: Floats, link: Link = LOGIT) -> Floats:
+    def candidate_intercepts(
+        self, slope: Floats, log_odds: Floats, link: Link = LOGIT, rough: bool = False
+    ) -> Floats:
         """The κ that the intercept rule gives lines with these slopes and rates."""
         if self.intercept_rule == "lognormal":
             return intercept.lognormal_intercepts(slope, log_odds)
-        return intercept.exact_intercepts(self.distribution, link, slope, log_odds)
+        return intercept.exact_intercepts(self.distribution, link, slope, log_odds, rough)
 
     def log10_lambda(self, line: Line) -> float:
         """log10 of the expected events λ for which the intercept rule gives this line, or NaN."""

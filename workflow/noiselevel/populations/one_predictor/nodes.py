@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from noiselevel.numerics.arrays import Floats, log_sum
+from noiselevel.numerics.arrays import Floats, Mask, distinct, log_sum
 from noiselevel.numerics.quadrature import NOTHING, ORDER, LogIntegrands, QuadratureError, refine
 from noiselevel.populations.distributions import NEGLIGIBLE, Distribution
 from noiselevel.populations.links import LOGIT, Link, inverse
@@ -119,7 +119,9 @@ def adaptive_nodes(
         dense.log_scale,
         np.append(dense.log_weight + np.log(weight), distribution.log_masses - dense.log_scale),
     )
-    _check_tails(distribution, np.append(left + shift, distribution.atoms), log_terms(nodes))
+    x = np.append(left + shift, distribution.atoms)
+    if (outer := (x <= distribution.far_tails[0]) | (x >= distribution.far_tails[1])).any():
+        _check_tails(outer, log_terms(nodes))
     return nodes
 
 
@@ -131,7 +133,7 @@ def _first_edges(
         return own
     cuts = [crossings(truth.slope, truth.kappa, inverse(link, TRANSITION))]
     cuts += [crossings(line.slope, line.kappa, inverse(LOGIT, TRANSITION)) for line in lines]
-    return np.unique(distribution.rule.snap(np.concatenate([own, *cuts]).clip(own[0], own[-1])))
+    return distinct(distribution.rule.snap(np.concatenate([own, *cuts]).clip(own[0], own[-1])))
 
 
 def _trimmed(edges: Floats, log_integrands: LogIntegrands) -> Floats:
@@ -143,12 +145,10 @@ def _trimmed(edges: Floats, log_integrands: LogIntegrands) -> Floats:
     return edges[first : last + 2]
 
 
-def _check_tails(distribution: Distribution, x: Floats, log_terms: Floats) -> None:
-    outer = (x <= distribution.far_tails[0]) | (x >= distribution.far_tails[1])
-    if outer.any():
-        terms = np.exp(log_terms - log_terms.max(axis=1, keepdims=True).clip(min=NOTHING))
-        if (terms[:, outer].sum(axis=1) > NEGLIGIBLE * terms.sum(axis=1)).any():
-            raise QuadratureError(
-                "an expectation is infinite, or lies further out in the tail of X than the "
-                "quadrature reaches"
-            )
+def _check_tails(outer: Mask, log_terms: Floats) -> None:
+    terms = np.exp(log_terms - log_terms.max(axis=1, keepdims=True).clip(min=NOTHING))
+    if (terms[:, outer].sum(axis=1) > NEGLIGIBLE * terms.sum(axis=1)).any():
+        raise QuadratureError(
+            "an expectation is infinite, or lies further out in the tail of X than the "
+            "quadrature reaches"
+        )

@@ -45,7 +45,7 @@ def best_slope(model: Model, slopes: Floats = _SLOPES[::4], errors: Floats | Non
         found = minimize_scalar(
             lambda log_slope: log10_relative_se(model, math.exp(log_slope)),
             bounds=np.log(slopes[[least - 1, least + 1]]),
-            options={"xatol": 1e-7},
+            options={"xatol": 1e-5},  # near a minimum, the quadrature can tell no finer
         )
         if math.isfinite(found.fun):
             best, relative_se = math.exp(found.x), 10**found.fun

@@ -80,11 +80,14 @@ class FreshDraws:
                 yield samples.take(slice(start, start + GENERATION))
 
     def _lines(self, points: Floats) -> Floats:
-        """The intercept and slope of each point of the search."""
+        """The intercept and slope of each point of the search.
+
+        A rough intercept only relabels the points, since a result has its own line's λ.
+        """
         model = self._model
         slope = points[:, 0] * max(1, abs(model.theta)) * model.sigma
         log_odds = model.log_odds + points[:, 1] * LN10
-        return np.column_stack([model.candidate_intercepts(slope, log_odds), slope])
+        return np.column_stack([model.candidate_intercepts(slope, log_odds, rough=True), slope])
 
     def _result(self, loss: Loss, point: Floats, generations: int, sample: Points) -> Optimum:
         """The `Optimum` at a search's end, on new draws, as the lowest value seen is biased."""

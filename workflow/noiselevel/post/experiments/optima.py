@@ -11,7 +11,7 @@ import numpy as np
 from noiselevel.estimators.registry import ESTIMATORS
 from noiselevel.estimators.status import Status
 from noiselevel.metrics.risk import log_sample_risk
-from noiselevel.numerics.arrays import LN10, plain
+from noiselevel.numerics.arrays import LN10, distinct, plain
 from noiselevel.numerics.losses import Loss
 from noiselevel.numerics.newton import descend, total_loss
 from noiselevel.numerics.points import Points
@@ -88,7 +88,8 @@ def sample_optimum(model: Model, sample: Points, loss: Loss) -> Optimum:
 def _log10_separated_noise(sample: Points, loss: Loss) -> float:
     """log10 of the least noise under separation, where only ties at the boundary add loss."""
     x, positives, negatives = sample.x[0], sample.positives[0], sample.negatives[0]
-    tied = np.isin(x, np.intersect1d(x[positives > 0], x[negatives > 0]))
+    events, others = distinct(x[positives > 0]), distinct(x[negatives > 0])
+    tied = np.isin(x, np.intersect1d(events, others, assume_unique=True))
     if not tied.any():
         return -math.inf
     weights = (np.array([[part[tied].sum()]]) for part in (positives, negatives))

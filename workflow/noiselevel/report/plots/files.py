@@ -65,7 +65,8 @@ def save_pages(pages: Sequence[Page], style: Style, files: Mapping[str, Path]) -
             if len(pages) > 1:  # a figure's parts refer to each other, so only this frees them
                 del figure
                 gc.collect()
-    _stack_pictures(pictures).save(files["png"], format="png", dpi=(dpi, dpi))
+    # The default compression takes two thirds longer, to save a twentieth of the size.
+    _stack_pictures(pictures).save(files["png"], format="png", dpi=(dpi, dpi), compress_level=3)
     for name, parts in vectors.items():
         text = _STACKERS[name](parts) if len(parts) > 1 else parts[0].text
         files[name].write_text(text, encoding="utf-8")

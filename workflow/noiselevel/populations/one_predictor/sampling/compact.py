@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from noiselevel.limits import BLOCK
-from noiselevel.numerics.arrays import Floats, Index, Mask
+from noiselevel.numerics.arrays import Floats, Index, Mask, distinct
 from noiselevel.numerics.points import Points
 from noiselevel.numerics.quadrature import refine
 from noiselevel.populations.links import inverse
@@ -128,7 +128,7 @@ def _slice_edges(model: Model, coarse: Floats) -> Floats:
     for end, inwards in zip(model.distribution.support, (1, -1), strict=True):
         if math.isfinite(end):
             edges.append(end + inwards * model.distribution.spread * _TOWARDS_END)
-    return np.unique(model.distribution.rule.snap(np.concatenate(edges).clip(first, last)))
+    return distinct(model.distribution.rule.snap(np.concatenate(edges).clip(first, last)))
 
 
 def _dense_slices(expected: Floats) -> Mask:
@@ -171,7 +171,7 @@ def _panel_edges(model: Model, slices: Slices, dense: Mask, tolerance: float) ->
     rule = model.distribution.rule
     for own in dense[dense.any(axis=1)]:
         inner = np.array([low[own][0] + rule.step, high[own][-1] - rule.step])
-        edges = np.union1d(edges, rule.snap(inner))
+        edges = distinct(np.append(edges, rule.snap(inner)))
 
     def log_factors(x: Floats) -> Floats:
         """ln of 1 - p, p, w and w², where w = p(1 - p) and w² weight the two losses' scores."""
