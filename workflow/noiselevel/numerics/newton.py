@@ -27,6 +27,7 @@ _SUFFICIENT = 0.01  # Armijo's constant: the share of the predicted decrease tha
 _TINY_DECREASE = 1e-7  # a smaller relative decrease has lost half of its digits
 # Factors after an accepted and a rejected step. They are not reciprocal, so lengths cannot cycle.
 _LENGTHEN, _SHORTEN = 3.0, 0.25
+_EXPONENTIAL = 0.1  # how far from 1/e the share of the slope that a step leaves may be, on a tail
 _SHORTEST = 1e-20  # of a full step; anything shorter changes no coefficient
 _RIDGE = 1e-12  # rounding alone can make the expected Hessian singular
 
@@ -56,6 +57,7 @@ class Searches(NamedTuple):
     gradient: Floats
     hessian: Floats
     length: Floats  # of the next step, as a multiple of the full one
+    on_tail: Mask  # whether the last step found the objective to fall off exponentially
 
 
 class Steps(NamedTuple):
@@ -106,13 +108,15 @@ def descend(
     free: Mask | None = None,
     give_up: GiveUp | None = None,
     tolerance: float = _TOLERANCE,
+    leap: float = 1,
 ) -> Descent:
     """Find a local minimum from each start. Start i is on data set i, or else on `sets[i]`.
 
     Only the coefficients that are `free` (data sets, k) move, which by default are all of them.
     `loss` supplies the expected Hessian. A search has converged once a step moves no logit by more
     than the `tolerance`. It ends unconverged if `give_up` marks it or, with `may_diverge`, once its
-    logits keep moving while its value does not.
+    logits keep moving while its value does not. On an exponential tail, where a Newton step gains
+    only a factor e, every other step is `leap` times as long.
     """
     stack, number = Stack(points), np.arange(len(start))
     sets = number if sets is None else sets
@@ -126,7 +130,9 @@ def descend(
 
     with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
         here = local(sets, start)
-        searches = Searches(number, sets, start, *here, np.ones(len(start)))
+        searches = Searches(
+            number, sets, start, *here, np.ones(len(start)), np.zeros(len(start), bool)
+        )
         result = Descent(start.copy(), here.value, here.hessian, np.zeros(len(start), bool))
         for steps_left in reversed(range(max_steps)):
             steps = _full_steps(stack, searches, loss, free)
@@ -141,7 +147,7 @@ def descend(
                 steps = Steps._make(part.take(going, axis=0) for part in steps)
             if not len(searches.number):
                 break
-            searches = _advance(local, searches, steps)
+            searches = _advance(local, searches, steps, leap)
     return result
 
 
@@ -192,10 +198,13 @@ def _record(
         kept[number] = part[ended]
 
 
-def _advance(local: Callable[[Index, Floats], Local], searches: Searches, steps: Steps) -> Searches:
+def _advance(
+    local: Callable[[Index, Floats], Local], searches: Searches, steps: Steps, leap: float
+) -> Searches:
     """One trial of the line search. A rejected step is shortened for the next iteration."""
     # A Newton step has the right length, but a scoring step may be far too short.
     length = np.where(steps.definite, np.minimum(searches.length, 1), searches.length)
+    length[searches.on_tail & steps.definite] = leap
     damping = np.minimum(length, 1)
     taken = np.minimum(length, damping * _LONGEST_MOVE / steps.move)
     trial = searches.beta + taken[:, None] * steps.change
@@ -204,7 +213,8 @@ def _advance(local: Callable[[Index, Floats], Local], searches: Searches, steps:
     decrease = searches.value - there.value
     # Where rounding hides the decrease, the gradients at both ends estimate it (the approximate
     # Wolfe condition of Hager and Zhang 2005).
-    trapezoid = taken * (steps.decrement - np.vecdot(there.gradient, steps.change)) / 2
+    fall = -np.vecdot(there.gradient, steps.change)
+    trapezoid = taken * (steps.decrement + fall) / 2
     is_tiny = np.abs(decrease) <= _TINY_DECREASE * np.abs(searches.value)
     decrease = np.where(is_tiny, trapezoid, decrease)
     accepted = decrease >= _SUFFICIENT * taken * steps.decrement
@@ -214,4 +224,5 @@ def _advance(local: Callable[[Index, Floats], Local], searches: Searches, steps:
         for new, old in zip((trial, *there), before, strict=True):
             new[rejected] = old[rejected]
     length = np.where(accepted, _LENGTHEN * length, _SHORTEN * damping)
-    return Searches(searches.number, searches.sets, trial, *there, length)
+    on_tail = accepted & (taken == 1) & (np.abs(np.e * fall / steps.decrement - 1) < _EXPONENTIAL)
+    return Searches(searches.number, searches.sets, trial, *there, length, on_tail)

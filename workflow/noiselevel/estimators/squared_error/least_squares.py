@@ -26,7 +26,8 @@ from noiselevel.numerics.newton import TIE, Descent, descend, keep_better, total
 from noiselevel.numerics.points import Points, Stack
 
 # These constants are judgements. benchmarks/fits.py counts the global minima that are missed.
-_MAX_STEPS = 150  # a search takes about 30 to diverge to a step function, at one logit each
+_MAX_STEPS = 150  # a search needs about 30 to diverge to a step function, at one logit each
+_LEAP = 8  # of those steps in one; 12 changed no fit of 9,000
 _MARGIN = 4  # misclassified rows above the best fit, beyond which a candidate is ignored
 _OUTLIER = 10.0  # on a predictor of order 1
 _SATURATED = 15.0  # a logit whose prediction is in effect 0 or 1
@@ -61,7 +62,7 @@ def local_search(points: Points, start: Floats) -> Descent:
 
 
 def _searches(points: Points, starts: Starts, bar: Floats | None = None) -> tuple[Descent, Descent]:
-    options = {"loss": SQUARED_ERROR, "may_diverge": True, "max_steps": _MAX_STEPS}
+    options = {"loss": SQUARED_ERROR, "may_diverge": True, "max_steps": _MAX_STEPS, "leap": _LEAP}
     return multistart(starts, total_loss(SQUARED_ERROR), points, bar, **options)
 
 
