@@ -41,6 +41,8 @@ FACTS = {
     "partly_adjusted",
     "pooled_levels",
     "redundant",
+    "unnamed",
+    "unreadable",
 }
 
 

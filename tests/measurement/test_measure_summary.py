@@ -44,6 +44,27 @@ def test_a_gain_that_the_test_has_no_power_to_confirm_is_called_that():
     assert "inconclusive, because the held-out rows show a gain that the test" in words(result)
 
 
+@pytest.mark.parametrize("rows", [150, 2000])  # for a ridge fit and for maximum likelihood
+def test_the_columns_that_the_gain_rests_on_are_named_unless_the_user_chose_them(rows):
+    rng = np.random.default_rng(0)
+    y = rng.random(rows) < 0.3
+    frame = pd.DataFrame(rng.normal(size=(rows, 6)) * 1e3).assign(y=y)
+    frame["ward"] = np.where(rng.random(rows) < np.where(y, 0.75, 0.25), "a", "b")
+    frame["left"] = pd.to_datetime(18_000 + rng.normal(-150 * y, 100), unit="D")
+    assert "rests most on 'left' and 'ward', and holds only if they" in words(measure(frame, "y"))
+    assert "rests most" not in words(measure(frame, "y", ["left", "ward"]))
+    assert "rests most" not in words(measure(frame.assign(y=np.roll(y, 1)), "y"))
+
+
+def test_a_few_whole_numbers_are_said_to_be_taken_as_amounts():
+    rng = np.random.default_rng(0)
+    drawn = {"race": [1, 2, 3], "sex": [1, 2], "age": range(20, 80), "dose": [0.5, 1, 2]}
+    frame = pd.DataFrame({name: rng.choice(values, 500) for name, values in drawn.items()})
+    frame["y"] = rng.random(500) < 0.3
+    assert "The few whole numbers in 'race' are taken as amounts" in words(measure(frame, "y"))
+    assert "amounts" not in words(measure(frame, "y", categorical=["race"]))
+
+
 def test_strong_honest_predictors_are_no_leak():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(1500, 4))

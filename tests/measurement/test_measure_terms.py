@@ -99,7 +99,7 @@ def test_the_rare_levels_of_a_long_tail_are_pooled():
     assert of(found, "firth")["estimate"].tolist() == pytest.approx(
         of(expected, "firth")["estimate"].tolist()
     )
-    assert f"the {frame['town'][rare].nunique()} rarest are pooled" in words(found)
+    assert f"{frame['town'][rare].nunique()} of {frame['town'].nunique()} in 'town'" in words(found)
 
 
 def test_labels_that_hardly_repeat_are_no_category():

@@ -67,6 +67,23 @@ def _identifiers(found: Notice) -> str:
     return f"Left out as a row number or identifier: {', '.join(shown)}.{advice}"
 
 
+def _unreadable(found: Notice) -> str:
+    """Name each column's row, but not its value, since a summary is meant to be shared."""
+    where = ", ".join(f"{name!r} (row {row})" for name, row in found.details["rows"].items())
+    return (
+        f"Left out for a value that is not clearly a number or a date: {where}. To see the fix, "
+        f"name {'one' if found.columns[1:] else 'it'} among the {option('predictors')}."
+    )
+
+
+def _pooled_levels(found: Notice) -> str:
+    pools = ", ".join(
+        f"{rare:,} of {levels:,} in {name!r} ({share:.0%} of the cases)"
+        for name, (rare, levels, share) in found.details["pools"].items()
+    )
+    return f"The rarest levels are pooled as '(other)': {pools}."
+
+
 def _gaps_by_column(found: Notice) -> str:
     where = [f"{count:,} in {name!r}" for name, count in found.details["by_column"].items()]
     if len(where) > 6:
@@ -103,14 +120,15 @@ WORDING: dict[str, Wording] = {
     "labelled_event": "The event is the value labelled {label!r}.",
     "labelled_numbers": _labelled_numbers,
     "identifiers": _identifiers,
+    "unreadable": _unreadable,
+    "unnamed": lambda found: (
+        f"Left out for having no name: {counted(len(found.columns), 'column')}."
+    ),
     "constant": "Left out as constant: {columns}.",
     "constant_or_empty": "If an empty cell in {columns} means no, fill it in.",
     "restates_counts": "Left out as restating the counts: {columns}.",
     "redundant": "Left out as redundant, since other terms imply them: {columns}.",
-    "pooled_levels": (
-        "Of the {levels:,} levels of {column}, the {pooled:,} rarest are pooled as '(other)', with "
-        "{share:.0%} of the cases."
-    ),
+    "pooled_levels": _pooled_levels,
     "joined_levels": lambda found: (
         f"In {quoted(found.columns[0])}, the commonest level takes in "
         f"{counted(found.details['levels'], 'level')} with fewer than five rows "

@@ -8,7 +8,7 @@ import pandas as pd
 from noiselevel.data.column import Column, is_category
 from noiselevel.data.limits import MAX_LEVELS, TableError
 from noiselevel.data.notices import Notice
-from noiselevel.data.reading.categories import OTHER
+from noiselevel.data.reading.categories import OTHER, are_mostly_distinct
 from noiselevel.numerics.arrays import Floats
 from noiselevel.parsing.option_names import option
 from noiselevel.report.wording import quoted_list
@@ -19,6 +19,15 @@ _FEWEST_LABELS = 5  # which in a tiny table may each have one row, and yet be a 
 _MANY, _FEWEST_CASES = 30, 20
 _ROOM = 200  # terms in all, within which a table is measured in seconds
 _MUCH = 0.2  # the share of the cases in the pool, past which it may well hide an effect
+
+
+def may_be_codes(column: Column) -> bool:
+    """Whether a column has over two whole numbers, which recur and are as few as levels are."""
+    first = column.iloc[:1000]
+    if is_category(column) or first.nunique() > _MANY or are_mostly_distinct(first):
+        return False
+    values = column.dropna().unique()
+    return 2 < len(values) <= _MANY and not (values % 1).any()
 
 
 def pool_rare_levels(
@@ -42,7 +51,7 @@ def pool_rare_levels(
     gaps = sum(column.hasnans for column in columns)
     limits = range(MAX_LEVELS - 1, _MANY, -1)
     most = next((n for n in limits if np.minimum(widths, n).sum() + gaps <= _ROOM), _MANY)
-    pooled, rare_labels, notices = list(columns), {}, []
+    pooled, rare_labels, pools = list(columns), {}, {}
     for place in np.flatnonzero(widths >= _MANY):
         column = columns[place].cat.remove_unused_categories()
         sizes = level_sizes(column, count)
@@ -51,9 +60,9 @@ def pool_rare_levels(
             labels = [*sizes.index.drop(rare.index).drop(OTHER, errors="ignore"), OTHER]
             pooled[place] = column.cat.set_categories(labels).mask(column.isin(rare.index), OTHER)
             rare_labels[str(column.name)] = tuple(rare.index)
-            share = rare.sum() / count.sum()
-            details = {"pooled": len(rare), "levels": len(sizes), "share": share}
-            notices.append(Notice("pooled_levels", [column.name], details, (), share > _MUCH))
+            pools[column.name] = len(rare), len(sizes), rare.sum() / count.sum()
+    hides = any(share > _MUCH for *_, share in pools.values())
+    notices = [Notice("pooled_levels", [*pools], {"pools": pools}, (), hides)] if pools else []
     return pooled, rare_labels, notices
 
 

@@ -97,8 +97,9 @@ def select_columns(frame: pd.DataFrame, options: Options) -> tuple[Selection, li
     if clash := [name for name in categorical if name in numbers]:
         raise TableError(f"{clash[0]!r} must hold numbers, so it cannot be {option('categorical')}")
     unused = [column for column in rest if column.name not in offered]
+    delimiter, screened = from_file.get("delimiter"), {column.name for column in defaults}
     try:
-        typed, found = interpret(raw, from_file.get("delimiter"), categorical, numbers, unused)
+        typed, found = interpret(raw, delimiter, categorical, numbers, unused, screened)
     except StrayValue as stray:
         fixes = [str(stray)]
         if stray.marker:
@@ -110,9 +111,9 @@ def select_columns(frame: pd.DataFrame, options: Options) -> tuple[Selection, li
     typed = [cleaned(c, markers[str(c.name)]) if c.dtype.kind == "f" else c for c in typed]
     read, variables = as_variables(typed, found)
     variables = {key: replace(v, missing=tuple(markers[v.name])) for key, v in variables.items()}
-    columns, outcome = read[: len(candidates)], read[-1] if outcome_is_number else outcome
-    roles |= dict(zip(numeric, read[len(candidates) :], strict=False))
-    screened = {column.name for column in defaults}
+    width = len(candidates) - (len(raw) - len(read))
+    columns, outcome = read[:width], read[-1] if outcome_is_number else outcome
+    roles |= dict(zip(numeric, read[width:], strict=False))
     if "trials" not in roles:  # a table of trials lists each dose once, like a serial number
         # Dates may well be consecutive, but are renamed as days and so are not screened.
         others = [outcome, *columns]
@@ -163,12 +164,9 @@ def _refuse_repeats(names: list[str], places: list[int], options: Options) -> No
 
 
 def _default_predictors(rest: list[Column], options: Options) -> tuple[list[Column], list[Notice]]:
-    columns, notices = screening.without_constants([c for c in rest if c.name or c.notna().any()])
+    columns, notices = screening.without_constants([column for column in rest if column.name])
+    notices += about("unnamed", [c for c in rest if not c.name and c.notna().any()])
     by_name = {column.name: column for column in columns}  # a join may have copied a column
-    if "" in by_name:
-        raise TableError(
-            f"a column with values has no name; name it, or list the {option('predictors')}"
-        )
     for column in columns:
         if not column.equals(by_name[column.name]):
             raise TableError(f"more than one column is called {column.name!r}")

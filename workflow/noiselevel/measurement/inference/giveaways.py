@@ -4,7 +4,10 @@ Several columns are judged together by their held-out gain. One column is judged
 the rows, which also shows when an outlier spoils the fit or no rows can be held out.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
+import pandas as pd
 
 from noiselevel.data.cases import Cases, totals
 from noiselevel.data.column import Column, as_floats, is_category
@@ -21,10 +24,33 @@ from noiselevel.numerics.losses import CROSS_ENTROPY
 # All are judgements. A gain, an AUC and a correlation of gaps that honest predictors seldom reach:
 _GAIN, _AUC, _CORRELATION = 0.9, 0.98, 0.7
 _FEW = 10  # variables; a fit that needs more, as on an image's pixels, points to none of them
+_NAMED, _MINOR = 3, 0.2  # the most leading variables, and the least share of the first one's part
 
 
 def has_leak(notices: list[Notice]) -> bool:
     return any(found.kind.startswith("giveaway") for found in notices)
+
+
+def _parts(main: Assessment) -> Iterator[tuple[str, Floats]]:
+    """Each variable's part of the logit, about its mean, in the cross-validated estimator's fit."""
+    design = main.design
+    variables = np.array([term.variable for term in design.encoder.terms])
+    slopes = held_out_model(main).line[1:] / design.all_to_units.diagonal()[1:]
+    for name in dict.fromkeys(variables.tolist()):
+        own = np.flatnonzero(variables == name)
+        part = slopes[own] @ design.with_redundant.design[0, 1 + own]
+        yield name, part - design.cases.mean(part)
+
+
+def leading_variables(main: Assessment) -> list[str]:
+    """The few variables that do most to set the events' logits above the others', in that order.
+
+    No table shows whether a column was known beforehand, so its owner is told which ones to check.
+    """
+    cases = main.design.cases
+    shares = pd.Series({name: cases.mean(part * cases.y) for name, part in _parts(main)})
+    shares = shares[shares > 0].nlargest(_NAMED)
+    return [*shares.index[shares >= _MINOR * shares.max()]]
 
 
 def tell_together(main: Assessment) -> list[str]:
@@ -36,17 +62,13 @@ def tell_together(main: Assessment) -> list[str]:
         return []
     points, cases = main.design.with_redundant, main.design.cases
     variables = np.array([term.variable for term in main.design.encoder.terms])
-    slopes = held_out_model(main).line[1:] / main.design.all_to_units.diagonal()[1:]
-
-    def spread(name: str) -> float:
-        part = (slopes * (variables == name)) @ points.design[0, 1:]
-        return cases.mean((part - cases.mean(part)) ** 2)
+    spreads = {name: cases.mean(part**2) for name, part in _parts(main)}
 
     def gain(names: list[str]) -> float:
         design = points.design[:, np.r_[True, np.isin(variables, names)]]
         return validate_ridge(points._replace(design=design), folds).score(CROSS_ENTROPY).gain.value
 
-    names = sorted(dict.fromkeys(variables.tolist()), key=spread, reverse=True)[:_FEW]
+    names = sorted(spreads, key=spreads.__getitem__, reverse=True)[:_FEW]
     if (most := gain(names)) < _GAIN:
         return []
     for name in names[::-1]:

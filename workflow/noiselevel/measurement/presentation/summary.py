@@ -13,20 +13,23 @@ import pandas as pd
 
 from noiselevel.data.design import Design
 from noiselevel.data.notices import Notice, sentence
+from noiselevel.data.preparation.rare_levels import may_be_codes
 from noiselevel.data.table import Table
 from noiselevel.data.terms import short_term_names
 from noiselevel.measurement.inference.assessment import LEVEL, SMALL_GAIN, Assessment
 from noiselevel.measurement.inference.coefficients import are_too_few, evidence, strongest
 from noiselevel.measurement.inference.cross_validation import why_no_folds
 from noiselevel.measurement.inference.effects import Effects
-from noiselevel.measurement.inference.giveaways import has_leak
+from noiselevel.measurement.inference.giveaways import has_leak, leading_variables
 from noiselevel.measurement.presentation.description import describe
 from noiselevel.numerics.losses import SQUARED_ERROR
+from noiselevel.parsing.option_names import option
 from noiselevel.report.terminal import aligned, prose, sections
 from noiselevel.report.wording import (
     counted,
     gain_cell,
     gain_with_interval,
+    in_full,
     listed,
     p_cell,
     p_value,
@@ -45,6 +48,7 @@ _HIDDEN_SIGNAL = {
     "curve": "the signal is curved",
     "category": "a column of codes is fitted as a number",
     "pooled_levels": "many levels are too rare to be fitted",
+    "unreadable": "a column could not be read",
 }
 _SCREEN = 40  # lines
 _TERMS_SHOWN = range(10, 2, -1)  # the most that fit on the screen
@@ -99,9 +103,10 @@ def write(
     elif has_leak(notices):
         caveats.append("Beside what gives the outcome away, the other odds ratios mean little.")
     heading = ["2. What are the effects?", prose(*caveats)]
+    coded = {column.name for column in table.columns if may_be_codes(column)}
     # Weaker terms give way to notices, since coefficients.csv has every term but no notice.
     for most in _TERMS_SHOWN:
-        shown = _effects(effects.design, effects.main, most) if has_effects else []
+        shown = _effects(effects.design, effects.main, most, coded) if has_effects else []
         summary = sections(*opening, [*heading, *shown], *closing)
         if len(summary.splitlines()) <= _SCREEN:
             break
@@ -135,6 +140,13 @@ def _verdict(table: Table, main: Assessment, row: Row, notices: list[Notice]) ->
     units, what = _rarer_units(main)
     if row["verdict"] == "no_gain" and units < _FEW_EVENTS:
         test += f" More than {units} {what} might yet show an effect."
+    is_unchosen = table.options.predictors is None and table.options.formula is None
+    if row["verdict"] == "learned" and is_unchosen and not has_leak(notices):
+        names = [table.dates.get(name, name) for name in leading_variables(main)]
+        test += (
+            f" The gain rests most on {listed(map(repr, names))}, and holds only if "
+            f"{'they are' if names[1:] else 'that is'} known before the outcome."
+        )
     return [opening, model, test]
 
 
@@ -200,7 +212,7 @@ def _separation(effects: Effects) -> str:
     )
 
 
-def _effects(design: Design, table: pd.DataFrame, most: int) -> list[str]:
+def _effects(design: Design, table: pd.DataFrame, most: int, coded: set[Hashable]) -> list[str]:
     shown, rank = strongest(table, design.terms, most), evidence(table)
     short, after, lines = short_term_names(design.terms, _NAME_WIDTH), [], []
     for term, row in zip(shown, table.iloc[shown].to_dict("records"), strict=True):
@@ -221,6 +233,11 @@ def _effects(design: Design, table: pd.DataFrame, most: int) -> list[str]:
         after.append(f"Of the {which}{slopes} terms, these {count} have the most evidence.")
     if len(curves):
         after.append("A curve has no single odds ratio, and its p-value tests all its terms.")
+    if codes := [name for j in shown if (name := design.terms[j].name) in coded]:
+        after.append(
+            f"The few whole numbers in {in_full(codes)} are taken as amounts; if they are codes, "
+            f"use {option('categorical')}."
+        )
     by_variable = dict(pair for j in shown for pair in design.terms[j].references)
     references = [f"{quoted(level)} for {quoted(name)}" for name, level in by_variable.items()]
     if references:
