@@ -158,3 +158,14 @@ def test_independent_trials_stay_so_when_overdispersed():
     grouped, told = (measure(frame, "y", trials="n", independent=flag) for flag in (False, True))
     assert [found.kind for found in grouped.notices].count("overdispersion") == 1
     assert "overdispersion" not in [found.kind for found in told.notices]
+
+
+@pytest.mark.parametrize(("spread", "groups"), [(0.7, 500), (0, None)])
+def test_many_rows_of_one_subject_are_grouped_if_their_outcomes_are_at_all_alike(spread, groups):
+    rng = np.random.default_rng(0)
+    subject = np.repeat(np.arange(500), 8)
+    frame = pd.DataFrame(rng.integers(8, size=(500, 10))[subject]).add_prefix("trait")
+    frame["offer"] = rng.normal(size=4000)
+    frame["y"] = rng.logistic(size=4000) < spread * rng.normal(size=500)[subject]
+    group = build_table(frame, Options("y")).group
+    assert (None if group is None else group.max() + 1) == groups

@@ -68,7 +68,7 @@ def test_any_run_of_spaces_separates_cells(form, tmp_path):
     assert [list(frame), *frame.to_numpy().tolist()] == CELLS
 
 
-@pytest.mark.parametrize("delimiter", " \t")
+@pytest.mark.parametrize("delimiter", " \t,;")
 def test_row_names_have_no_heading_in_r(delimiter, tmp_path):
     text = '"x" "y"\n"7" 1.5 0\n"8" 2.5 1\n"9" 2.5 1\n'.replace(" ", delimiter)
     (path := tmp_path / "t.txt").write_text(text)
@@ -76,6 +76,12 @@ def test_row_names_have_no_heading_in_r(delimiter, tmp_path):
     assert read_table(path, "y").to_dict("list") == columns
     path.write_text(text.replace("9", "8"))  # row names never repeat, so a heading is lacking
     with pytest.raises(TableError, match="Expected 2 columns, got 3"):
+        read_table(path, "y")
+
+
+def test_decimal_commas_after_an_identifier_are_no_row_names(tmp_path):
+    (path := tmp_path / "t.csv").write_text("id,x,y\n7,1,5,0\n8,2,5,1\n9,2,5,1\n")
+    with pytest.raises(TableError, match="Expected 3 columns, got 4"):
         read_table(path, "y")
 
 

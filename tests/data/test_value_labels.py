@@ -91,19 +91,15 @@ def test_scales_with_the_same_labels_share_one_note(read):
     ends = {18: "Low", 89: "High"}
     frame = FRAME.assign(a=18.0 + np.arange(300) % 72, b=89.0 - np.arange(300) // 4 % 72)
     _, found = read({"a": ends, "age": {99: "Refused"}, "b": ends}, frame)
-    assert [(f.columns, f.details["labels"]) for f in found] == [
-        (["age"], {"99": "Refused"}),
-        (["a", "b"], {"18": "Low", "89": "High"}),
-    ]
+    (said,) = map(sentence, found)
+    assert "labels: 'age' ('99: Refused'); 'a', 'b' ('18: Low', '89: High'). If" in said
+    assert "as in 'age=99'" in said
 
 
 def test_the_advice_on_a_labelled_number_works(read):
     labels = {"age": {99: "Refused"}, "g": {3: "other"}}
     _, found = read(labels)
-    assert (
-        "('99: Refused'): 'age'. If a label means missing, give it to `missing`, as in 'age=99'"
-        in sentence(found[0])
-    )
+    assert "If a label means missing, give it to `missing`, as in 'age=99'" in sentence(found[0])
     assert "99" not in sentences(found)[0]  # a pilot's notes quote no row
     for marker in ("age=99", "age=Refused", "Refused"):
         chosen, found = read(labels, missing=[marker], categorical=["g"])

@@ -51,9 +51,17 @@ def test_the_columns_that_the_gain_rests_on_are_named_unless_the_user_chose_them
     frame = pd.DataFrame(rng.normal(size=(rows, 6)) * 1e3).assign(y=y)
     frame["ward"] = np.where(rng.random(rows) < np.where(y, 0.75, 0.25), "a", "b")
     frame["left"] = pd.to_datetime(18_000 + rng.normal(-150 * y, 100), unit="D")
-    assert "rests most on 'left' and 'ward', and holds only if they" in words(measure(frame, "y"))
-    assert "rests most" not in words(measure(frame, "y", ["left", "ward"]))
-    assert "rests most" not in words(measure(frame.assign(y=np.roll(y, 1)), "y"))
+    assert "follow 'left' and 'ward' most closely, and the gain" in words(measure(frame, "y"))
+    assert "follow" not in words(measure(frame, "y", ["left", "ward"]))
+    assert "follow" not in words(measure(frame.assign(y=np.roll(y, 1)), "y"))
+
+
+def test_columns_whose_parts_cancel_do_not_carry_the_gain():
+    rng = np.random.default_rng(0)
+    games, made, missed = rng.normal(size=(3, 3000))
+    frame = pd.DataFrame({"games": games, "made": 20 * made, "tried": 20 * made + missed})
+    frame["y"] = rng.random(3000) < expit(1.5 * games + 0.3 * missed)
+    assert "follow 'games' most closely" in words(measure(frame, "y"))
 
 
 def test_a_few_whole_numbers_are_said_to_be_taken_as_amounts():

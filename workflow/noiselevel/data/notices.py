@@ -45,14 +45,19 @@ def _merged_spellings(found: Notice) -> str:
 
 
 def _labelled_numbers(found: Notice) -> str:
-    name, labels = found.columns[0], found.details.get("labels", {})
-    shown = quoted_list([f"{code}: {label}" for code, label in labels.items()], 4)
-    marker = f"{name}={max(labels, key=lambda code: abs(float(code)), default='CODE')}"
+    sets = found.details.get("names_by_labels", {}).items()  # a study withholds the labels
+    shown = "; ".join(
+        f"{quoted_list(names, 6)} ({quoted_list(map(': '.join, pairs), 4)})"
+        for pairs, names in sets
+    )
+    codes = [(names[0], code) for pairs, names in sets for code, _ in pairs]
+    name, code = max(
+        codes, key=lambda pair: abs(float(pair[1])), default=(found.columns[0], "CODE")
+    )
     return (
-        f"Read as numbers, despite value labels{shown and f' ({shown})'}: "
-        f"{quoted_list(found.columns, 6)}. If a label means missing, give it to "
-        f"{option('missing')}, as in {marker!r}. If all values are codes, name the column in "
-        f"{option('categorical')}."
+        f"Read as numbers, despite value labels: {shown or quoted_list(found.columns, 6)}. "
+        f"If a label means missing, give it to {option('missing')}, as in {f'{name}={code}'!r}. "
+        f"If all values are codes, name the column in {option('categorical')}."
     )
 
 
@@ -159,7 +164,7 @@ WORDING: dict[str, Wording] = {
     "repeated_identifier": "Rows repeat an identifier in {column}.",
     "repeated_unnamed_identifier": "Rows repeat an identifier in the column with no name.",
     "partial_copies": (
-        "Rows repeat each other in {count} of the predictors, and share their outcomes."
+        "Rows repeat each other in {count} of the predictors, more than chance would give."
     ),
     "shared_value": lambda found: (
         f"Rows with the same {found.columns[0]!r} share their outcomes, so the verdict keeps them "

@@ -106,7 +106,7 @@ def _copies(chosen: Selection, rows: Rows, options: Options) -> Iterator[Groupin
 
 
 def _partial_copies(chosen: Selection, rows: Rows, options: Options) -> Iterator[Grouping]:
-    """Yield a grouping if many rows agree in most predictors and in outcome, as visits do."""
+    """Yield a grouping if many rows agree in most predictors, as visits do, and that matters."""
     if options.has_counts or options.predictions is not None:
         return
     shared = subject_level_columns(rows.values, rows.pattern, rows.rarer)
@@ -115,7 +115,7 @@ def _partial_copies(chosen: Selection, rows: Rows, options: Options) -> Iterator
         values = [rows.values[j] for j in shared]
         pattern = dense_ranks(*values)
         group = _apart(pattern, ~find_copies(values, pattern, rows.rarer))
-        if _repeats(group) > _MANY_REPEATS * len(group) and share_outcomes(group, rows.rarer):
+        if _repeats(group) > _MANY_REPEATS * len(group) and _matters(group, rows):
             names = [rows.columns[j].name for j in shared]
             yield Grouping(group, Notice("partial_copies", names, {"count": len(names)}))
 

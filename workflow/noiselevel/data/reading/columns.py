@@ -286,19 +286,17 @@ def with_labels(codes: Column, labels: ValueLabels, is_categorical: bool) -> Col
 def about_labelled_numbers(
     columns: list[Column], labels: Mapping[Hashable, ValueLabels]
 ) -> list[Notice]:
-    """Notices on measurements with named values, since 99 may be an age or mean "Refused".
+    """A notice on measurements with named values, since 99 may be an age or mean "Refused".
 
-    Columns with the same names for their values, as a questionnaire's scales have, share one.
+    Columns with the same names for their values, as a questionnaire's scales have, come together.
     """
     sharing = defaultdict(list)
     for column in columns:
-        if column.dtype.kind == "f" and (own := labels.get(column.name)):
-            sharing[tuple(_names(column, own).items())].append(column.name)
-    return [
-        Notice("labelled_numbers", names, {"labels": dict(pairs)})
-        for pairs, names in sharing.items()
-        if pairs
-    ]
+        own = labels.get(column.name)
+        if column.dtype.kind == "f" and own and (named := _names(column, own)):
+            sharing[tuple(named.items())].append(column.name)
+    names = [name for alike in sharing.values() for name in alike]
+    return [Notice("labelled_numbers", names, {"names_by_labels": sharing})] if names else []
 
 
 def _names(codes: Column, labels: ValueLabels) -> dict[str, str]:

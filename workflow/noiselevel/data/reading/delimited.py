@@ -41,9 +41,11 @@ def read_delimited(source: IO[bytes], outcome: str, no_header: bool) -> pd.DataF
     named = max(place + 1 for place, name in enumerate(names) if name.strip())
     width = max(named, _usual_width(reader))
     frame = _rows(pa.py_buffer(data)[len(above) :], delimiter, width)
+    # R quotes its row names, which tells them from the cells that a stray comma would shift.
+    may_be_r = delimiter.isspace() or data.startswith(b'"', len(above))
     for place in range(len(names), width):
         if len(extra := frame[place][frame[place].str.strip() != ""]):
-            if not (delimiter.isspace() and width == named + 1 and frame[0].is_unique):
+            if not (may_be_r and width == named + 1 and frame[0].is_unique):
                 row = extra.index[0]
                 raise _ragged(row, delimiter.join(frame.loc[row]), named, width)
             names.insert(0, "")  # R's write.table gives its row names no heading

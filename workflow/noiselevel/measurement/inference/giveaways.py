@@ -7,7 +7,7 @@ the rows, which also shows when an outlier spoils the fit or no rows can be held
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
+from scipy.special import expit
 
 from noiselevel.data.cases import Cases, totals
 from noiselevel.data.column import Column, as_floats, is_category
@@ -24,33 +24,48 @@ from noiselevel.numerics.losses import CROSS_ENTROPY
 # All are judgements. A gain, an AUC and a correlation of gaps that honest predictors seldom reach:
 _GAIN, _AUC, _CORRELATION = 0.9, 0.98, 0.7
 _FEW = 10  # variables; a fit that needs more, as on an image's pixels, points to none of them
-_NAMED, _MINOR = 3, 0.2  # the most leading variables, and the least share of the first one's part
+_NAMED, _MINOR = 3, 0.05  # the most leading variables, and the least that each adds to their R²
+_SAMPLED = 100_000  # rows, which are enough to find them
+_ROUNDING = 1e-9  # the share of a variance that may be rounding error
 
 
 def has_leak(notices: list[Notice]) -> bool:
     return any(found.kind.startswith("giveaway") for found in notices)
 
 
-def _parts(main: Assessment) -> Iterator[tuple[str, Floats]]:
+def _parts(main: Assessment, rows: slice = slice(None)) -> Iterator[tuple[str, Floats]]:
     """Each variable's part of the logit, about its mean, in the cross-validated estimator's fit."""
-    design = main.design
+    design, cases = main.design, main.design.cases.take(rows)
     variables = np.array([term.variable for term in design.encoder.terms])
     slopes = held_out_model(main).line[1:] / design.all_to_units.diagonal()[1:]
     for name in dict.fromkeys(variables.tolist()):
         own = np.flatnonzero(variables == name)
-        part = slopes[own] @ design.with_redundant.design[0, 1 + own]
-        yield name, part - design.cases.mean(part)
+        part = slopes[own] @ design.with_redundant.design[0, 1 + own, rows]
+        yield name, part - cases.mean(part)
 
 
 def leading_variables(main: Assessment) -> list[str]:
-    """The few variables that do most to set the events' logits above the others', in that order.
+    """The few variables whose parts of the logit best explain the fitted risks, the best first.
 
-    No table shows whether a column was known beforehand, so its owner is told which ones to check.
+    No table shows whether a column was known beforehand, so its owner is told which to check. They
+    are chosen by forward selection, since correlated columns can have large parts that cancel.
     """
-    cases = main.design.cases
-    shares = pd.Series({name: cases.mean(part * cases.y) for name, part in _parts(main)})
-    shares = shares[shares > 0].nlargest(_NAMED)
-    return [*shares.index[shares >= _MINOR * shares.max()]]
+    assert main.held_out is not None
+    rows = slice(None, None, 1 + len(main.design.cases.y) // _SAMPLED)
+    cases, risk = main.design.cases.take(rows), expit(main.held_out.in_sample[rows])
+    names, parts = zip(*_parts(main, rows), strict=True)
+    values = np.array([*parts, risk - cases.mean(risk)]) * np.sqrt(cases.mass)
+    left = values @ values.T  # the covariances that the chosen parts leave unexplained
+    floor, chosen = _ROUNDING * left.diagonal()[:-1], list[str]()
+    least = _MINOR * left[-1, -1]
+    while len(chosen) < _NAMED:
+        own = left.diagonal()[:-1]
+        explained = left[-1, :-1] ** 2 / np.where(own > floor, own, np.inf)
+        if explained[best := int(explained.argmax())] <= least and chosen:
+            break
+        chosen.append(names[best])
+        left -= np.outer(left[best], left[best]) / (own[best] or 1)
+    return chosen
 
 
 def tell_together(main: Assessment) -> list[str]:

@@ -144,8 +144,8 @@ def _verdict(table: Table, main: Assessment, row: Row, notices: list[Notice]) ->
     if row["verdict"] == "learned" and is_unchosen and not has_leak(notices):
         names = [table.dates.get(name, name) for name in leading_variables(main)]
         test += (
-            f" The gain rests most on {listed(map(repr, names))}, and holds only if "
-            f"{'they are' if names[1:] else 'that is'} known before the outcome."
+            f" The predictions follow {listed(map(repr, names))} most closely, and the gain holds "
+            f"only if {'they are' if names[1:] else 'that is'} known before the outcome."
         )
     return [opening, model, test]
 
