@@ -36,13 +36,14 @@ from noiselevel.numerics.losses import CROSS_ENTROPY, SQUARED_ERROR, Loss
 LEVEL = 0.05  # of the test, by convention
 SMALL_GAIN = 0.02  # a gain that is judged too small to matter
 EVENTS_A_TERM = 10  # the rule of Peduzzi and others (1996)
+_BARELY = 0.05  # of a gain; a judgement, well under the change for which outliers are reported
 
 
 class Assessment(NamedTuple):
     design: Design
     likelihood: Fitted | None  # maximum likelihood's fit, unless the events are too few for it
     test: Test  # that no predictor has an effect
-    folds: Folds | None = None  # None, like `held_out`, if no rows can be held out
+    folds: Folds | None = None  # None, like `held_out`, if no rows were held out
     held_out: HeldOut | None = None
     gain: Estimate = Estimate()  # of the held-out predictions, under cross-entropy
 
@@ -73,12 +74,23 @@ def trusted_likelihood(design: Design) -> Fitted | None:
     return None if has_few_events else fit_likelihood(design)
 
 
-def assess(design: Design, progress: Progress = no_progress) -> Assessment:
+def assess(
+    design: Design, progress: Progress = no_progress, known: Estimate | None = None
+) -> Assessment:
+    """Test the predictors, and cross-validate their fit.
+
+    `known` is another fit's held-out gain on these rows. No fit gains more than maximum likelihood
+    does in sample, so if that is barely more, the known gain stands and no folds are made.
+    """
     progress("Testing the predictors")
     likelihood = trusted_likelihood(design)
     test = test_predictors(design, likelihood)
     if why_no_folds(design.cases):
         return Assessment(design, likelihood, test)
+    if known and likelihood:
+        room = abs(_gain_in_sample(design.cases, likelihood) - known.value)
+        if room < min(known.high - known.value, _BARELY * known.value):
+            return Assessment(design, likelihood, test, gain=known)
     folds, held_out = assign_folds(design.cases), None
     if likelihood and likelihood.ok:
         held_out = validate_likelihood(design.points, folds, likelihood.beta, progress)
@@ -113,6 +125,11 @@ def _row(main: Assessment, loss: Loss, fitted: Fitted, shared: dict[str, Any]) -
         **shared,
         "verdict": main.verdict_for(found.gain),
     }
+
+
+def _gain_in_sample(cases: Cases, fitted: Fitted) -> float:
+    base = cases.mean(losses_of(cases, cases.log_odds, CROSS_ENTROPY))
+    return 1 - _risk(cases, CROSS_ENTROPY, fitted) / base
 
 
 def _risk(cases: Cases, loss: Loss, fitted: Fitted) -> float:

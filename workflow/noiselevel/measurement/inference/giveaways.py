@@ -53,7 +53,8 @@ def leading_variables(main: Assessment) -> list[str]:
     assert main.held_out is not None
     rows = slice(None, None, 1 + len(main.design.cases.y) // _SAMPLED)
     cases, risk = main.design.cases.take(rows), expit(main.held_out.in_sample[rows])
-    names, parts = zip(*_parts(main, rows), strict=True)
+    shown = {term.variable for term in main.design.terms}  # and not called redundant
+    names, parts = zip(*(pair for pair in _parts(main, rows) if pair[0] in shown), strict=True)
     values = np.array([*parts, risk - cases.mean(risk)]) * np.sqrt(cases.mass)
     left = values @ values.T  # the covariances that the chosen parts leave unexplained
     floor, chosen = _ROUNDING * left.diagonal()[:-1], list[str]()

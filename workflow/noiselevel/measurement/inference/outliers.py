@@ -19,8 +19,12 @@ from noiselevel.data.preparation.missing_values import MOST
 from noiselevel.data.table import Table
 from noiselevel.measurement.inference.assessment import Assessment, assess
 from noiselevel.measurement.inference.coefficients import covariance_of, errors_of
+from noiselevel.measurement.inference.cross_validation import why_no_folds
 from noiselevel.measurement.inference.fits import fit_likelihood
+from noiselevel.measurement.inference.scoring import score
+from noiselevel.metrics.intervals import Estimate
 from noiselevel.numerics.arrays import Z95, Floats, Mask
+from noiselevel.numerics.losses import CROSS_ENTROPY
 
 # Up to this share of the rows are outliers if past a gap of so many times the rest's range.
 _BLOCK, _GAP = 0.1, 3.0
@@ -58,7 +62,7 @@ class Suspect(NamedTuple):
 def find_outliers(table: Table, main: Assessment) -> tuple[list[Notice], Assessment | None]:
     """Look for missing-value codes and influential outliers, and assess the table without them.
 
-    Returns a list of at most one notice, and that assessment, or None if none was made.
+    Returns a list of at most one notice, and that assessment, or None if it took no new folds.
     """
     suspects = _suspects(table, main.design)
     codes = [suspect for suspect in suspects if suspect.is_code]
@@ -66,10 +70,10 @@ def find_outliers(table: Table, main: Assessment) -> tuple[list[Notice], Assessm
     # As the option `missing` would, keep the rows with codes if they are too many to lose.
     as_gaps = bool(codes) and np.average(~_any(codes), weights=table.count) < MOST
     rest, dropped = (_with_gaps(table, codes), []) if as_gaps else (table, codes)
-    without = _assess_without(rest, dropped) if codes and main.folds else None
+    without = _assess_without(rest, dropped, main) if codes and main.folds else None
     suspects, before = codes, without or main
     if far and main.folds and main.gain.value <= 1 - _PART:  # or no outlier can be hiding much
-        after = _assess_without(rest, dropped + far)
+        after = _assess_without(rest, dropped + far, main)
         if after and (_matters(before, after) or _turned(far, main, after)):
             suspects, without = codes + far, after
     if not suspects:
@@ -81,7 +85,8 @@ def find_outliers(table: Table, main: Assessment) -> tuple[list[Notice], Assessm
         details |= {"gain": without.gain, "verdict": without.verdict, "as_gaps": as_gaps}
     hides_signal = without is not None and without.verdict == "learned" != main.verdict
     names, rows = [s.column.name for s in suspects], table.columns[0].index[_any(suspects)].unique()
-    return [Notice("outliers", names, details, rows, hides_signal)], without
+    refitted = without if without and without.folds else None
+    return [Notice("outliers", names, details, rows, hides_signal)], refitted
 
 
 def _any(suspects: list[Suspect]) -> Mask:
@@ -139,15 +144,26 @@ def _with_gaps(table: Table, codes: list[Suspect]) -> Table:
     return table.with_columns([masked.get(column.name, column) for column in table.columns])
 
 
-def _assess_without(table: Table, suspects: list[Suspect]) -> Assessment | None:
-    rest = table.take(~_any(suspects)) if suspects else table
+def _assess_without(table: Table, suspects: list[Suspect], main: Assessment) -> Assessment | None:
+    kept = ~_any(suspects) if suspects else np.ones(len(table.y), bool)
+    rest = table.take(kept)
     if rest.y.all() or not rest.y.any():
         return None
     try:
-        without = assess(build_design(rest))
+        without = assess(build_design(rest), known=_gain_in(kept, main))
     except TableError:  # as when another column varies in those rows alone
         return None
-    return without if without.folds else None
+    return None if why_no_folds(without.design.cases) else without
+
+
+def _gain_in(rows: Mask, main: Assessment) -> Estimate | None:
+    """The main fit's held-out gain in some of the table's rows, unless the design rests on all."""
+    held_out, cases = main.held_out, main.design.cases
+    if held_out is None or cases.later is not None or cases.classes_fixed:
+        return None
+    pieces = np.isin(held_out.row, main.design.place[rows])
+    part = held_out.cases.take(pieces)
+    return score(part, held_out.logit[pieces], part.log_odds, CROSS_ENTROPY).gain
 
 
 def _matters(main: Assessment, without: Assessment) -> bool:
