@@ -15,6 +15,8 @@ from noiselevel.metrics.intervals import Estimate
 from noiselevel.numerics.arrays import Z95, Floats, Index, Mask
 from noiselevel.populations.population import Predictions
 
+_THINNED = 100_000  # rows of a class, which give an AUC to about 0.001
+
 
 @dataclass(frozen=True)
 class Cases:
@@ -73,6 +75,13 @@ class Cases:
         per_row = ("y", "count", "weight", "group", "later", "guess")
         arrays = {name: getattr(self, name) for name in per_row}
         return replace(self, **{name: a[rows] for name, a in arrays.items() if a is not None})
+
+    def thinned(self) -> "tuple[Index, Cases]":
+        """Evenly spaced rows of each class, and their cases, counted so as to stand for all."""
+        steps = 1 + np.bincount(self.y) // _THINNED
+        rows = np.concatenate([np.flatnonzero(self.y == y)[:: steps[y]] for y in (0, 1)])
+        part = self.take(rows)
+        return rows, replace(part, count=part.count * steps[part.y.astype(int)])
 
     def units(self, rows: Mask | slice = slice(None)) -> int:
         """How many independent draws these rows hold: groups, or else cases."""

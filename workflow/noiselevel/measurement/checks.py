@@ -61,7 +61,8 @@ def giveaways(table: Table, main: Assessment) -> Iterator[Notice]:
     """Find the columns that tell the outcome alone, or else those that tell it together."""
     if main.design.events < _FEWEST_TO_TELL:
         return
-    rows, cases = one_of_each(main.design.place), main.design.cases
+    points, cases = main.design.cases.thinned()
+    rows = one_of_each(main.design.place)[points]
     telling: dict[str, list[str]] = {"giveaway": [], "giveaway_gaps": []}
     for column in (column.iloc[rows] for column in table.columns):
         if column.hasnans and gaps_tell(column.isna().to_numpy(), cases):

@@ -87,13 +87,14 @@ def _chance_repeats(ranks: list[Index]) -> Iterator[float]:
         yield (hashes + multiplier).isin(hashes).sum()
 
 
-def share_outcomes(group: Index, rarer: Mask, ordered: bool = False) -> bool:
+def share_outcomes(group: Index | Floats, rarer: Mask, ordered: bool = False) -> bool:
     """Whether the rarer outcome clusters within groups far more than chance would explain.
 
     If the groups are the `ordered` values of a number, the baseline is the rate at the adjacent
     values, since a real effect of that number would raise the rate there too.
     """
-    sizes, events = np.bincount(group), np.bincount(group, rarer)
+    labels, sizes = np.unique(group, return_counts=True)  # far quicker than ranking every row
+    events = np.bincount(np.searchsorted(labels, group[rarer]), minlength=len(labels))
     held = np.flatnonzero((events > 0) & (sizes > 1))
     if len(held) < FEWEST_SHARING:
         return False

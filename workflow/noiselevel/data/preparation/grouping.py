@@ -129,16 +129,16 @@ def _shared_value(rows: Rows, options: Options) -> Iterator[Grouping]:
     if options.has_counts or options.predictions is not None:
         return
     # Equal rows agree in every column, so they are no evidence for any one of them.
-    once = one_of_each(dense_ranks(rows.pattern, rows.rarer))
+    once = np.sort(one_of_each(dense_ranks(rows.pattern, rows.rarer)))
     rarer = rows.rarer[once]
     for column, values in zip(rows.columns, rows.values, strict=True):
         ties = rarer.sum() - len(np.unique(values[once[rarer]]))
         if is_category(column) or ties < FEWEST_SHARING:  # a level has its own coefficient
             continue
-        group = dense_ranks(values)
-        if group.max() < _FEWEST_SUBJECTS or (common := is_common(group, rows.rarer)).mean() > 0.5:
+        if not share_outcomes(values[once], rarer, ordered=True):
             continue
-        if share_outcomes(group[once], rarer, ordered=True):
+        common = is_common(group := dense_ranks(values), rows.rarer)
+        if group.max() >= _FEWEST_SUBJECTS and common.mean() <= 0.5:
             yield Grouping(_apart(group, common), Notice("shared_value", [column.name]))
 
 

@@ -18,14 +18,13 @@ from noiselevel.measurement.inference.cross_validation import validate_ridge
 from noiselevel.measurement.inference.effects import Effects
 from noiselevel.measurement.inference.prediction_model import held_out_model
 from noiselevel.metrics.definitions import AUC
-from noiselevel.numerics.arrays import Floats, Mask
+from noiselevel.numerics.arrays import Floats, Index, Mask
 from noiselevel.numerics.losses import CROSS_ENTROPY
 
 # All are judgements. A gain, an AUC and a correlation of gaps that honest predictors seldom reach:
 _GAIN, _AUC, _CORRELATION = 0.9, 0.98, 0.7
 _FEW = 10  # variables; a fit that needs more, as on an image's pixels, points to none of them
 _NAMED, _MINOR = 3, 0.05  # the most leading variables, and the least that each adds to their R²
-_SAMPLED = 100_000  # rows, which are enough to find them
 _ROUNDING = 1e-9  # the share of a variance that may be rounding error
 
 
@@ -33,14 +32,14 @@ def has_leak(notices: list[Notice]) -> bool:
     return any(found.kind.startswith("giveaway") for found in notices)
 
 
-def _parts(main: Assessment, rows: slice = slice(None)) -> Iterator[tuple[str, Floats]]:
+def _parts(main: Assessment, rows: Index, cases: Cases) -> Iterator[tuple[str, Floats]]:
     """Each variable's part of the logit, about its mean, in the cross-validated estimator's fit."""
-    design, cases = main.design, main.design.cases.take(rows)
+    design = main.design
     variables = np.array([term.variable for term in design.encoder.terms])
     slopes = held_out_model(main).line[1:] / design.all_to_units.diagonal()[1:]
     for name in dict.fromkeys(variables.tolist()):
         own = np.flatnonzero(variables == name)
-        part = slopes[own] @ design.with_redundant.design[0, 1 + own, rows]
+        part = slopes[own] @ design.with_redundant.design[0][np.ix_(1 + own, rows)]
         yield name, part - cases.mean(part)
 
 
@@ -51,10 +50,10 @@ def leading_variables(main: Assessment) -> list[str]:
     are chosen by forward selection, since correlated columns can have large parts that cancel.
     """
     assert main.held_out is not None
-    rows = slice(None, None, 1 + len(main.design.cases.y) // _SAMPLED)
-    cases, risk = main.design.cases.take(rows), expit(main.held_out.in_sample[rows])
+    rows, cases = main.design.cases.thinned()
+    risk = expit(main.held_out.in_sample[rows])
     shown = {term.variable for term in main.design.terms}  # and not called redundant
-    names, parts = zip(*(pair for pair in _parts(main, rows) if pair[0] in shown), strict=True)
+    names, parts = zip(*(pair for pair in _parts(main, rows, cases) if pair[0] in shown), strict=True)
     values = np.array([*parts, risk - cases.mean(risk)]) * np.sqrt(cases.mass)
     left = values @ values.T  # the covariances that the chosen parts leave unexplained
     floor, chosen = _ROUNDING * left.diagonal()[:-1], list[str]()
@@ -76,9 +75,9 @@ def tell_together(main: Assessment) -> list[str]:
     """
     if (folds := main.folds) is None or main.gain.value < _GAIN:
         return []
-    points, cases = main.design.with_redundant, main.design.cases
+    points, (rows, cases) = main.design.with_redundant, main.design.cases.thinned()
     variables = np.array([term.variable for term in main.design.encoder.terms])
-    spreads = {name: cases.mean(part**2) for name, part in _parts(main)}
+    spreads = {name: cases.mean(part**2) for name, part in _parts(main, rows, cases)}
 
     def gain(names: list[str]) -> float:
         design = points.design[:, np.r_[True, np.isin(variables, names)]]

@@ -67,7 +67,8 @@ def find_better_forms(columns: list[Column], main: Assessment) -> list[BetterFor
 
 
 def _forms(column: Column) -> list[str]:
-    if (column % 1 > 0).any() or len(values := column.dropna().unique()) > _FEW_VALUES:
+    is_varied = column.iloc[:1000].nunique() > _FEW_VALUES  # which spares a search of every row
+    if is_varied or len(values := column.dropna().unique()) > _FEW_VALUES or (values % 1).any():
         return ["curve"]
     # A spline through so few values is no smoother than their indicators.
     return ["category"] if len(values) <= len(_KNOTS) else ["curve", "category"]
