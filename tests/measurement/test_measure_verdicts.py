@@ -12,10 +12,11 @@ from scipy.stats import chi2, fisher_exact
 from sklearn.metrics import log_loss, roc_auc_score
 
 from noiselevel import measure
+from noiselevel.data import cases
 from noiselevel.data.notices import sentence
 from noiselevel.data.options import Options
 from noiselevel.data.table import build_table
-from noiselevel.measurement.inference import nonlinearity
+from noiselevel.measurement.inference import assessment, nonlinearity
 from noiselevel.measurement.inference.outliers import find_codes
 from noiselevel.measurement.presentation import figure
 from noiselevel.report.plots.style import Style
@@ -506,3 +507,27 @@ def test_many_notes_leave_the_summary_on_one_screen():
 def test_noise_is_seldom_learned_and_a_real_effect_usually_is(design):
     assert verdicts.share_learned(design, auc=0.5) <= 0.07
     assert verdicts.share_learned(design, auc=0.8, tables=50) >= 0.9
+
+
+@pytest.mark.parametrize(("slope", "is_refitted"), [(0, False), (1, True)])
+def test_the_gain_without_a_code_is_that_of_the_other_rows(slope, is_refitted, monkeypatch):
+    frame = simulated(6000, slopes=(1.5, slope))
+    frame.loc[:39, "b"] = -999
+    expected = entropy(measure(frame[40:], "y"))
+    folded = []
+    assign = assessment.assign_folds
+    monkeypatch.setattr(assessment, "assign_folds", lambda c: folded.append(c) or assign(c))
+    (found,) = (found for found in measure(frame, "y").notices if found.kind == "outliers")
+    limits = expected[["gain", "gain_low", "gain_high"]].tolist()
+    assert list(found.details["gain"]) == pytest.approx(limits, abs=0.002)
+    assert len(folded) == 1 + is_refitted
+
+
+def test_thinned_rows_show_the_same_giveaways(monkeypatch):
+    monkeypatch.setattr(cases, "_THINNED", 200)
+    frame, rng = simulated(4000), np.random.default_rng(1)
+    frame["told"] = rng.normal(4 * frame["y"])
+    # These gaps would follow the outcome closely if the classes were of one size.
+    frame["gappy"] = np.where(frame["y"] | (rng.random(4000) < 0.2), np.nan, rng.normal(size=4000))
+    found = [(f.kind, f.columns) for f in measure(frame, "y").notices if "giveaway" in f.kind]
+    assert found == [("giveaway", ["told"])]
