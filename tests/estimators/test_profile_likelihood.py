@@ -23,8 +23,8 @@ def inference(X, y, estimator):
     return np.array(ProfileLikelihood(points, beta, estimator == "firth").each(to_units))
 
 
-def assert_nearly_exact(found, exact):
-    assert (np.abs(found[:2] - exact[:2]) < 0.02 * (exact[1] - exact[0])).all()
+def assert_nearly_exact(found, exact, share=0.02):
+    assert (np.abs(found[:2] - exact[:2]) < share * (exact[1] - exact[0])).all()
     roots = np.sqrt(chi2.isf([found[2], exact[2]], 1)).clip(max=6)
     assert roots[0] == pytest.approx(roots[1], rel=0.04, abs=0.03)
 
@@ -66,7 +66,7 @@ def test_a_long_tables_subsample_gives_nearly_the_exact_answers(estimator, monke
     y = rng.random(60_000) < expit(-7 + X[:, 0])
     quick = inference(X, y, estimator)
     monkeypatch.setattr(profile_likelihood, "thinning", lambda *_: lambda points: points)
-    assert_nearly_exact(quick, inference(X, y, estimator))
+    assert_nearly_exact(quick, inference(X, y, estimator), share=0.002)
 
 
 def test_fixed_leverages_give_nearly_the_exact_answers(monkeypatch):

@@ -90,13 +90,26 @@ class ProfileLikelihood:
         at_zero, rise = self._least_at_zero(list(contrasts[:, None]), along_limit)
         if (short := (rise < _RISE) & (np.vecdot(near, inward) < np.abs(estimate))).any():
             near[short] = self._loss.limits(inward[short], at_zero[short])
-        ends = np.vecdot(np.array([near, far]), axes)
-        return np.where(estimate > 0, ends, ends[::-1]), rise
+        variances = self._sampled_variances(axes)
+        ends = np.vecdot(np.array([near, far]), axes) / np.sqrt(variances)
+        return np.where(estimate > 0, ends, ends[::-1]), rise * variances
+
+    @cached_property
+    def _sample(self) -> Points:
+        return thinning(self._points, self._beta)(self._points)
 
     @cached_property
     def _loss(self) -> "_Loss":
-        points = thinning(self._points, self._beta)(self._points)
-        return _Loss(points, self._beta, self._root, self._penalised)
+        return _Loss(self._sample, self._beta, self._root, self._penalised)
+
+    def _sampled_variances(self, axes: Floats) -> Floats | float:
+        """A subsample's variance along each axis. It should be 1, and is most of its error."""
+        if self._sample is self._points:
+            return 1.0
+        information = (
+            self._root @ expected_hessian(self._sample, self._beta[None])[0] @ self._root.T
+        )
+        return np.vecdot(np.linalg.solve(information, axes.T).T, axes)
 
     def _blocks(self, count: int) -> Iterator[slice]:
         size = 1 + _ENTRIES // self._root.size

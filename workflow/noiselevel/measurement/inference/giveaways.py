@@ -53,7 +53,9 @@ def leading_variables(main: Assessment) -> list[str]:
     rows, cases = main.design.cases.thinned()
     risk = expit(main.held_out.in_sample[rows])
     shown = {term.variable for term in main.design.terms}  # and not called redundant
-    names, parts = zip(*(pair for pair in _parts(main, rows, cases) if pair[0] in shown), strict=True)
+    names, parts = zip(
+        *(pair for pair in _parts(main, rows, cases) if pair[0] in shown), strict=True
+    )
     values = np.array([*parts, risk - cases.mean(risk)]) * np.sqrt(cases.mass)
     left = values @ values.T  # the covariances that the chosen parts leave unexplained
     floor, chosen = _ROUNDING * left.diagonal()[:-1], list[str]()
