@@ -7,13 +7,7 @@
 #
 # The other `publish` rules give their files a place in the report, and a figure's caption and
 # formats share a job. Each says `localrule` again, since `use rule` does not inherit that.
-FIGURE_FILES = {
-    suffix: STUDY.figure_path(f"{{name}}.{suffix}") for suffix in ["txt", *STUDY.formats]
-}
-
-
-def figure_files(wildcards):
-    return [file.format(name=wildcards.name) for file in FIGURE_FILES.values()]
+PNG = STUDY.figure_path("{name}.png")
 
 
 rule publish:
@@ -51,20 +45,22 @@ use rule publish as publish_claims with:
 
 use rule publish as publish_figure with:
     input:
-        lambda wildcards: [RESULTS.originals[name] for name in figure_files(wildcards)],
-        lambda wildcards: RESULTS.guard(*figure_files(wildcards)),
+        lambda wildcards: [RESULTS.originals[name] for name in STUDY.figure_paths(wildcards.name)],
+        lambda wildcards: RESULTS.guard(*STUDY.figure_paths(wildcards.name)),
     output:
-        [update(f"results/{file}") for suffix, file in FIGURE_FILES.items() if suffix != "png"],
+        [update(f"results/{file}") for file in STUDY.figure_paths("{name}") if file != PNG],
         report(
-            update(f"results/{FIGURE_FILES['png']}"),
+            update(f"results/{PNG}"),
             caption="../report/figure.rst",
-            category=RESULTS.report_category("2. Figures", FIGURE_FILES["png"]),
+            category=RESULTS.report_category("2. Figures", PNG),
         ),
     wildcard_constraints:
         name="|".join(map(re.escape, STUDY.figures)) or "$^",
     localrule: True
     params:
-        call=lambda wildcards: call("publish", RESULTS.publishing(*figure_files(wildcards))),
+        call=lambda wildcards: call(
+            "publish", RESULTS.publishing(*STUDY.figure_paths(wildcards.name))
+        ),
 
 
 use rule publish as publish_table with:

@@ -193,6 +193,10 @@ class Study(ABC):
         is_wanted = suffix in ["txt", *self.settings.figures.formats]
         return f"{'figures' if is_wanted else _ALWAYS_DRAWN[suffix]}/{file}"
 
+    def figure_paths(self, name: str) -> list[str]:
+        """Where a figure is published: its caption first, and then each format."""
+        return [self.figure_path(f"{name}.{suffix}") for suffix in ["txt", *self.formats]]
+
     # What the longer jobs need.
 
     @abstractmethod
