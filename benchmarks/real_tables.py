@@ -42,7 +42,6 @@ FACTS = {
     "pooled_levels",
     "redundant",
     "unnamed",
-    "unreadable",
 }
 
 

@@ -159,7 +159,7 @@ def test_codes_that_recur_are_a_category():
 def test_each_fix_for_a_stray_value_works(values, advice):
     frame = table(z=[1.5, 2.5]).assign(x=values)
     with pytest.raises(TableError, match="leave the column out") as error:
-        build_table(frame, Options("y", list(frame.columns.drop("y"))))
+        build_table(frame, Options("y"))
     assert [key for key in ("missing", "categorical") if f"`{key}`" in str(error.value)] == [
         *advice
     ]
@@ -176,7 +176,7 @@ def test_other_columns_settle_a_decimal_mark(options):
     for column in select_columns(frame, Options("y", **options))[0].columns:
         assert column.tolist() == [float(cell.replace(",", ".")) for cell in frame[column.name]]
     with pytest.raises(TableError, match="could mark decimals or thousands"):
-        select_columns(frame.replace({"1.9": "1,9", "2.25": "2"}), Options("y", ["age"]))
+        select_columns(frame.replace({"1.9": "1,9", "2.25": "2"}), Options("y", **options))
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])

@@ -89,12 +89,16 @@ def test_parquet_with_other_labels(tmp_path):
 
 
 THOUSANDS = FRAME.assign(dose=[f"{value:,}" for value in range(900, 1500, 10)])
-UNREADABLE = {
+REFUSED = {
+    "no column 'sick'; the columns are 'dose', 'site', 'ill'": CLEAN.replace("sick", "ill"),
     "'dose' has 'pending' in row 6 among": with_value("dose", "pending"),
     "'dose' has '1,500' in row 6 among": with_value("dose", "1,500"),
     "'dose' has '$": written(FRAME.assign(dose=["$", "£"] * 30 + FRAME["dose"].astype(str))),
+    "separate the cells by commas": written(FRAME[["dose", "sick"]], sep=":"),
+    "'dose' has an infinite value in row 6": with_value("dose", "inf"),
     "',' could mark decimals or thousands": written(THOUSANDS, sep="\t"),
     "'.' could mark decimals or thousands": written(THOUSANDS, sep=";").replace("1,", "1."),
+    "'sick' has 'maybe' in row 6": with_value("sick", "maybe"),
     "'dose' has '60 kg' in row 1": written(
         FRAME.assign(dose=[f"{60 + i % 20} kg" for i in range(60)])
     ),
@@ -103,15 +107,6 @@ UNREADABLE = {
         FRAME.assign(dose=["unknown", *(f"2024-03-{1 + i % 15:02}" for i in range(59))])
     ),
     "has '1.000' in row 11": written(THOUSANDS, sep="\t").replace("1,", "1."),
-    "not a date in the form of the others": written(
-        FRAME.assign(dose=["07/10/1983", "09/19/88"] * 30)
-    ),
-}
-REFUSED = {
-    "no column 'sick'; the columns are 'dose', 'site', 'ill'": CLEAN.replace("sick", "ill"),
-    "separate the cells by commas": written(FRAME[["dose", "sick"]], sep=":"),
-    "'dose' has an infinite value in row 6": with_value("dose", "inf"),
-    "'sick' has 'maybe' in row 6": with_value("sick", "maybe"),
     "'note' opens a quote in row 2": written(FRAME.assign(note="a"))
     .replace(",a\n", ',"a\n', 2)
     .replace('"a', "a", 1)
@@ -137,29 +132,6 @@ def test_a_bad_table_is_explained_and_leaves_nothing(cause, content, tmp_path, m
     with pytest.raises(SystemExit, match=re.escape(cause)):
         command(monkeypatch, file, "--outcome", "sick", "--out", tmp_path / "out")
     assert list(tmp_path.iterdir()) == [file]
-
-
-@pytest.mark.parametrize("cause, content", UNREADABLE.items(), ids=UNREADABLE)
-def test_an_unreadable_column_is_refused_only_if_it_was_asked_for(cause, content, tmp_path):
-    (tmp_path / "t.csv").write_text(content, encoding="utf-8")
-    frame = table_file.read_table(tmp_path / "t.csv", "sick")
-    with pytest.raises(ValueError, match=re.escape(cause)) as error:
-        build_table(frame, Options("sick", ["dose", "site"]))
-    value, row = re.search(r"has '(.*?)' in row (\d+)", str(error.value)).groups()
-    table = build_table(frame.assign(n=range(1, 61)), Options("sick", weights="n"))
-    assert [column.name for column in table.columns] == ["site"]
-    assert table.weight.tolist() == list(range(1, 61))
-    (found,) = (found for found in table.notices if found.kind == "unreadable")
-    assert f"'dose' (row {row})" in sentence(found)
-    assert value not in sentence(found)
-
-
-def test_a_column_that_was_left_out_unread_may_hide_a_gain():
-    rng = np.random.default_rng(0)
-    frame = pd.DataFrame({"noise": rng.normal(size=3000), "y": np.arange(3000) % 2})
-    assert measure(frame, "y").summary.startswith("Verdict: no gain")
-    frame["dose"] = ["pending", *map(str, rng.normal(frame["y"][1:]))]
-    assert "inconclusive, because a column could not be read" in measure(frame, "y").summary
 
 
 def test_columns_with_no_name_are_left_out():

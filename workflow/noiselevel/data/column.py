@@ -30,14 +30,6 @@ def first_cell(values: Column) -> str:
     return f"column {values.name!r} has {shown} in row {values.index[0]}"
 
 
-class Unreadable(TableError):
-    """Some cells keep a column from being read as numbers or dates."""
-
-    def __init__(self, cells: Column, cause: str) -> None:
-        super().__init__(f"{first_cell(cells)}{cause}")
-        self.row = cells.index[0]
-
-
 def as_floats(column: Column) -> Floats:
     """A column's numbers, or the codes of its categories."""
     return np.asarray(column.cat.codes if is_category(column) else column, float)

@@ -72,15 +72,6 @@ def _identifiers(found: Notice) -> str:
     return f"Left out as a row number or identifier: {', '.join(shown)}.{advice}"
 
 
-def _unreadable(found: Notice) -> str:
-    """Name each column's row, but not its value, since a summary is meant to be shared."""
-    where = ", ".join(f"{name!r} (row {row})" for name, row in found.details["rows"].items())
-    return (
-        f"Left out for a value that is not clearly a number or a date: {where}. To see the fix, "
-        f"name {'one' if found.columns[1:] else 'it'} among the {option('predictors')}."
-    )
-
-
 def _pooled_levels(found: Notice) -> str:
     pools = ", ".join(
         f"{rare:,} of {levels:,} in {name!r} ({share:.0%} of the cases)"
@@ -125,7 +116,6 @@ WORDING: dict[str, Wording] = {
     "labelled_event": "The event is the value labelled {label!r}.",
     "labelled_numbers": _labelled_numbers,
     "identifiers": _identifiers,
-    "unreadable": _unreadable,
     "unnamed": lambda found: (
         f"Left out for having no name: {counted(len(found.columns), 'column')}."
     ),

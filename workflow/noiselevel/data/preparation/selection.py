@@ -97,9 +97,8 @@ def select_columns(frame: pd.DataFrame, options: Options) -> tuple[Selection, li
     if clash := [name for name in categorical if name in numbers]:
         raise TableError(f"{clash[0]!r} must hold numbers, so it cannot be {option('categorical')}")
     unused = [column for column in rest if column.name not in offered]
-    delimiter, screened = from_file.get("delimiter"), {column.name for column in defaults}
     try:
-        typed, found = interpret(raw, delimiter, categorical, numbers, unused, screened)
+        typed, found = interpret(raw, from_file.get("delimiter"), categorical, numbers, unused)
     except StrayValue as stray:
         fixes = [str(stray)]
         if stray.marker:
@@ -111,9 +110,9 @@ def select_columns(frame: pd.DataFrame, options: Options) -> tuple[Selection, li
     typed = [cleaned(c, markers[str(c.name)]) if c.dtype.kind == "f" else c for c in typed]
     read, variables = as_variables(typed, found)
     variables = {key: replace(v, missing=tuple(markers[v.name])) for key, v in variables.items()}
-    width = len(candidates) - (len(raw) - len(read))
-    columns, outcome = read[:width], read[-1] if outcome_is_number else outcome
-    roles |= dict(zip(numeric, read[width:], strict=False))
+    columns, outcome = read[: len(candidates)], read[-1] if outcome_is_number else outcome
+    roles |= dict(zip(numeric, read[len(candidates) :], strict=False))
+    screened = {column.name for column in defaults}
     if "trials" not in roles:  # a table of trials lists each dose once, like a serial number
         # Dates may well be consecutive, but are renamed as days and so are not screened.
         others = [outcome, *columns]

@@ -4,8 +4,8 @@ import re
 
 import pandas as pd
 
-from noiselevel.data.column import Column, Unreadable, relabelled
-from noiselevel.data.limits import MAX_LEVELS
+from noiselevel.data.column import Column, first_cell, relabelled
+from noiselevel.data.limits import MAX_LEVELS, TableError
 from noiselevel.data.reading.dates import DATE
 from noiselevel.data.reading.labels import TRUTH
 
@@ -21,15 +21,11 @@ _MEASURE = (
 _SUFFIXED = "[0-9]{4,}[-/]?[A-Z]+"  # a code such as 10442B, which would pass for a measure
 
 
-class StrayValue(Unreadable):
+class StrayValue(TableError):
     """A column of numbers or dates holds something else. Its caller adds the fixes that it has."""
 
-    def __init__(self, cells: Column, marker: str, may_be_category: bool) -> None:
-        super().__init__(
-            cells,
-            " among numbers or dates. Write numbers in one plain form without units or thousands "
-            "separators, and dates as 2024-12-31, or leave the column out",
-        )
+    def __init__(self, cause: str, marker: str = "", may_be_category: bool = False) -> None:
+        super().__init__(cause)
         self.marker = marker  # the entry of `missing` that would name the stray value
         self.may_be_category = may_be_category
 
@@ -76,8 +72,12 @@ def refuse_stray_values(text: Column, few_are_labels: bool) -> None:
     forms = [dated] if dated.mean() > 0.5 else [*forms, labels.str.fullmatch(_PLAIN)]
     odd = next((labels[~form] for form in forms if not form.all()), labels)
     strays = text[text.isin(odd)]
-    marker = f"{text.name}={strays.iloc[0]}" if len(odd) <= FEW else ""
-    raise StrayValue(strays, marker, few_are_labels and not is_distinct)
+    raise StrayValue(
+        f"{first_cell(strays)} among numbers or dates. Write numbers in one plain form without "
+        "units or thousands separators, and dates as 2024-12-31, or leave the column out",
+        f"{text.name}={strays.iloc[0]}" if len(odd) <= FEW else "",
+        few_are_labels and not is_distinct,
+    )
 
 
 def as_category(text: Column) -> Column:

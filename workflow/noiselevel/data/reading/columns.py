@@ -1,4 +1,4 @@
-"""Interpret each column as numbers, times or categories, and never guess at an ambiguous one."""
+"""Interpret each column as numbers, times or categories. An ambiguous column is refused."""
 
 import re
 from collections import defaultdict
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from noiselevel.data.column import Column, Unreadable, is_category, relabelled
+from noiselevel.data.column import Column, first_cell, is_category, relabelled
 from noiselevel.data.limits import TableError
 from noiselevel.data.notices import Notice
 from noiselevel.data.reading.categories import (
@@ -165,36 +165,26 @@ def interpret(
     categorical: Collection[Hashable] = (),
     numeric: Collection[Hashable] = (),
     unused: Sequence[Column] = (),
-    optional: Collection[Hashable] = (),
 ) -> tuple[list[Column], list[Notice]]:
     """Convert each cleaned column to floats, times or a categorical.
 
     The columns named in `categorical` become categories whatever they hold. Those named in
     `numeric` are meant as numbers or times, so neither zeros nor few values make them categories.
-    A text file's `delimiter` and the table's `unused` columns may show its decimal mark. A column
-    that cannot be read is refused, or left out with a notice if it is named in `optional`.
+    A text file's `delimiter` and the table's `unused` columns may show its decimal mark.
     """
     texts = {i: c for i, c in enumerate(columns) if _is_text(c) and c.name not in categorical}
     padded = [i for i, c in texts.items() if c.name not in numeric and are_padded_codes(c)]
     bare = {i: _unformatted(c) for i, c in texts.items() if i not in padded}
-    numbers, doubts, notices = _numbers(bare, delimiter, unused)
-    typed, unread = [], {}
+    numbers, notices = _numbers(bare, delimiter, unused)
+    typed = []
     for i, column in enumerate(columns):
-        try:
-            if i in doubts:
-                raise doubts[i]
-            if i in numbers:
-                column = numbers[i]
-            elif column.name in categorical:
-                column = column if is_category(column) else as_labels(column)
-            elif i not in padded:
-                column, found = _by_type(column, column.name not in numeric)
-                notices += found
-        except Unreadable as reason:
-            if column.name not in optional:
-                raise
-            unread[column.name] = reason.row
-            continue
+        if i in numbers:
+            column = numbers[i]
+        elif column.name in categorical:
+            column = column if is_category(column) else as_labels(column)
+        elif i not in padded:
+            column, found = _by_type(column, column.name not in numeric)
+            notices += found
         if _is_text(column):
             column = as_category(column)
         if is_category(column):
@@ -202,8 +192,6 @@ def interpret(
             column = in_order(column)
             notices += found
         typed.append(column)
-    if unread:
-        notices.append(Notice("unreadable", [*unread], {"rows": unread}, rules_out_no_gain=True))
     return typed, notices
 
 
@@ -219,8 +207,8 @@ def _parsed(text: Column) -> "tuple[str, Column] | None":
 
 def _numbers(
     columns: dict[int, Column], delimiter: str | None, unused: Sequence[Column]
-) -> tuple[dict[int, Column], dict[int, Unreadable], list[Notice]]:
-    """Convert those columns of text that hold only numbers, or say why their mark is in doubt."""
+) -> tuple[dict[int, Column], list[Notice]]:
+    """Convert those columns of text that hold only numbers, with either decimal mark."""
     found = {i: parsed for i, text in columns.items() if (parsed := _parsed(text))}
     numbers, grouped = {i: values for i, (_, values) in found.items()}, defaultdict(list)
 
@@ -232,7 +220,6 @@ def _numbers(
         if (parsed := _parsed(text)) and _proves_decimal(text, parsed[0])
     ]
     decimal = {mark for mark, _ in witnesses} or ({"."} if delimiter == "," else set())
-    doubts = {}
     for i, (mark, _) in found.items():
         text = columns[i]
         if i in proven or not (marked := text.str.contains(mark, regex=False)).any():
@@ -242,16 +229,13 @@ def _numbers(
         if decimal == {mark} or (not decimal and mark == "." and is_usual):
             continue
         if not decimal or any(_proves_decimal(other, mark) for _, other in witnesses):
-            doubts[i] = Unreadable(
-                text[marked],
-                f", where {mark!r} could mark decimals or thousands; save it without thousands "
-                "separators, or with another number of decimals",
+            raise TableError(
+                f"{first_cell(text[marked])}, where {mark!r} could mark decimals or thousands; "
+                "save it without thousands separators, or with another number of decimals"
             )
-            continue
         numbers[i] = _as_numbers(without_thousands(text, mark))
         grouped[mark].append(text.name)
-    notices = [Notice("thousands", names, {"mark": mark}) for mark, names in grouped.items()]
-    return numbers, doubts, notices
+    return numbers, [Notice("thousands", names, {"mark": mark}) for mark, names in grouped.items()]
 
 
 def _by_type(column: Column, may_be_category: bool) -> tuple[Column, list[Notice]]:

@@ -3,7 +3,8 @@
 import pandas as pd
 import pyarrow as pa
 
-from noiselevel.data.column import Column, Unreadable
+from noiselevel.data.column import Column, first_cell
+from noiselevel.data.limits import TableError
 from noiselevel.data.notices import Notice
 
 # The formats for each order of day and month, after all separators have been turned into spaces.
@@ -64,20 +65,20 @@ def as_dates(text: Column, known_order: str | None = None) -> "tuple[Column, lis
             return None  # such as the versions 1.2.10 and 1.3.0
         best = fitting[0]
         if known_order or fitting[1:] or readings[best].max() - readings[best].min() > _SURE_SPAN:
-            raise Unreadable(given, f", where the year lacks its century; {_FIX}")
+            raise TableError(f"{first_cell(given)}, where the year lacks its century; {_FIX}")
     dates = readings[best].iloc[codes].set_axis(given.index)
     times = dates + _time_of_day(given.str.replace(_DATE, r"\2", regex=True))
     if times.isna().any():
-        raise Unreadable(
-            given[times.isna()],
-            f", which is not a date in the form of the others; {_FIX}, and times as 23:59",
+        raise TableError(
+            f"{first_cell(given[times.isna()])}, which is not a date in the form of the others; "
+            f"{_FIX}, and times as 23:59"
         )
     if best in ("day first", "month first") and known_order is None:
         differ = (readings["day first"] != readings["month first"]).to_numpy()[codes]
         if readings["day first"].count() == readings["month first"].count() and differ.any():
-            raise Unreadable(
-                given[differ],
-                f", and no row shows whether the day or the month comes first; {_FIX}",
+            raise TableError(
+                f"{first_cell(given[differ])}, and no row shows whether the day or the month comes "
+                f"first; {_FIX}"
             )
     result = pd.Series(pd.NaT, text.index, times.dtype, text.name)
     result[text.notna().to_numpy()] = times.array

@@ -48,7 +48,6 @@ _HIDDEN_SIGNAL = {
     "curve": "the signal is curved",
     "category": "a column of codes is fitted as a number",
     "pooled_levels": "many levels are too rare to be fitted",
-    "unreadable": "a column could not be read",
 }
 _SCREEN = 40  # lines
 _TERMS_SHOWN = range(10, 2, -1)  # the most that fit on the screen
