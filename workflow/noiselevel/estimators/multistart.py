@@ -35,7 +35,10 @@ class Starts(NamedTuple):
 
     @classmethod
     def joined(cls, parts: Iterable[Self]) -> Self:
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+        """All of the starts, with those of each data set together."""
+        beta, sets = map(np.concatenate, zip(*parts, strict=True))
+        order = np.argsort(sets, kind="stable")
+        return cls(beta[order], sets[order])
 
 
 def multistart(
@@ -97,11 +100,10 @@ class _Pruning:
         return behind > _MOST_WINDOWS * gained + TIE * np.abs(searches.value)
 
 
-def shifted(points: Points, beta: Floats, inverse: Floats, rows: Index, shifts: Floats) -> Floats:
-    """For each of `rows`, the line nearest to `beta` that changes that row's logit by its shift.
+def shifted(z: Floats, beta: Floats, inverse: Floats, shifts: Floats) -> Floats:
+    """For each point in `z` (j, k), the line nearest to `beta` that changes its logit by its shift.
 
     The distance is Mahalanobis's, with `inverse` as the covariance of the coefficients.
     """
-    z = points.design[0][:, rows].T
-    direction = z @ inverse
+    direction = np.vecmat(z, inverse)
     return beta + direction * (shifts / np.vecdot(direction, z))[:, None]

@@ -14,7 +14,8 @@ Index = NDArray[np.intp]
 
 LN10 = math.log(10)
 Z95 = 1.9599639845400536  # the standard normal's 97.5% quantile
-_FEW_UNKNOWNS = 8  # beyond this, LAPACK was faster than elimination even on a tall stack
+# LAPACK was faster than elimination for more unknowns, and for fewer systems of over two.
+_FEW_UNKNOWNS, _MANY_SYSTEMS = 8, 16
 
 
 def log_sum(terms: Floats) -> float:
@@ -71,37 +72,39 @@ def only_among(matrix: Floats, kept: Mask) -> Floats:
     return np.where(kept[:, None] & kept[..., None], matrix, largest * np.eye(kept.shape[1]))
 
 
-def solve_definite(matrix: Floats, right: Floats) -> tuple[Floats, Floats]:
+def solve_definite(matrix: Floats, right: Floats | None) -> tuple[Floats, Floats]:
     """Solve r symmetric systems (r, k, k) for right sides (r, k, j), and give each ln det.
 
-    A matrix that is not positive definite gets NaN. Neither method pivots, so the units of the
-    unknowns do not matter.
+    None stands for the identity. A matrix that is not positive definite gets NaN. Neither method
+    pivots, so the units of the unknowns do not matter.
     """
-    solve = _by_elimination if matrix.shape[-1] <= _FEW_UNKNOWNS else _by_cholesky
-    return solve(matrix, right)
-
-
-def _by_cholesky(matrix: Floats, right: Floats) -> tuple[Floats, Floats]:
+    count, size, _ = matrix.shape
+    if size <= (_FEW_UNKNOWNS if count >= _MANY_SYSTEMS else 2):
+        return _by_elimination(matrix, right)
     try:
         lower = np.linalg.cholesky(matrix)
         # NumPy has no triangular solver, but an upper triangle needs no exchange of rows.
         root = np.linalg.inv(lower.mT)
     except np.linalg.LinAlgError:  # LAPACK's error for one matrix must not lose the whole stack
-        if len(matrix) == 1:
-            return np.full(right.shape, np.nan), np.full(1, np.nan)
-        if matrix.shape[-1] <= 2 * _FEW_UNKNOWNS:  # which still beats LAPACK one matrix at a time
+        if count == 1:
+            return np.full((matrix if right is None else right).shape, np.nan), np.full(1, np.nan)
+        if size <= 2 * _FEW_UNKNOWNS:  # which still beats LAPACK one matrix at a time
             return _by_elimination(matrix, right)
-        each = [_by_cholesky(*pair) for pair in zip(matrix[:, None], right[:, None], strict=True)]
+        sides = [None] * count if right is None else right[:, None]
+        each = map(solve_definite, matrix[:, None], sides)
         solution, log_determinant = map(np.concatenate, zip(*each, strict=True))
         return solution, log_determinant
-    if (failed := ~np.isfinite(matrix).all(axis=(1, 2))).any():
+    if not (finite := np.isfinite(matrix)).all():
+        failed = ~finite.all(axis=(1, 2))
         root[failed] = lower[failed] = np.nan
-    return root @ (root.mT @ right), 2 * np.log(lower.diagonal(0, 1, 2)).sum(axis=1)
+    log_determinant = 2 * np.log(lower.diagonal(0, 1, 2)).sum(axis=1)
+    return root @ (root.mT if right is None else root.mT @ right), log_determinant
 
 
-def _by_elimination(matrix: Floats, right: Floats) -> tuple[Floats, Floats]:
+def _by_elimination(matrix: Floats, right: Floats | None) -> tuple[Floats, Floats]:
     """Gauss-Jordan elimination, on the whole stack at once."""
     size = matrix.shape[-1]
+    right = np.broadcast_to(np.eye(size), matrix.shape) if right is None else right
     work = np.concatenate([matrix, right], axis=-1)
     log_determinant = np.zeros(len(matrix))
     with np.errstate(invalid="ignore", over="ignore"):
@@ -130,4 +133,4 @@ def solve_vector(matrix: Floats, right: Floats) -> Floats:
 
 def invert_definite(matrix: Floats) -> tuple[Floats, Floats]:
     """The inverse and ln det of each matrix in a stack; NaN unless positive definite."""
-    return solve_definite(matrix, np.eye(matrix.shape[-1]) + np.zeros(matrix.shape))
+    return solve_definite(matrix, None)

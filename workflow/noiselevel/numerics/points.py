@@ -9,6 +9,7 @@ Data sets that differ only in their weights can *share* one design, which is the
 
 from collections.abc import Iterator
 from functools import cache, cached_property
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -24,6 +25,7 @@ _THINNED = 30_000  # points in a subsample that only supplies a starting value; 
 _BLOCK = 15_000
 # These were timed on designs of 3 to 50 terms, and affect only speed.
 _SHARING = 64  # lines on a shared design that are evaluated at once
+_RUN = 3  # successive lines on one data set, from which they are evaluated on it together
 _PRODUCTS = 50_000  # products of two terms that are held at once
 _MOST_PAIRED = 40  # terms, beyond which each data set's own Gram matrix is quicker than products
 WIDE = 16  # terms, beyond which a Gram matrix takes most of a Newton step's time
@@ -136,7 +138,7 @@ class Points(NamedTuple):
             weights = covariance[:, first, second] + covariance[:, second, first] * (
                 first != second
             )
-            return np.hstack([weights @ products for _, products in self._products()])
+            return np.hstack([weights @ products[0] for _, products in self._products()])
         chunks = self.chunks(_CHUNK // len(covariance) if self.is_shared else _CHUNK)
         parts = (np.einsum("rkm,rkm->rm", covariance @ c.design, c.design) for c in chunks)
         return np.concatenate(list(parts), axis=1)
@@ -167,7 +169,7 @@ class Points(NamedTuple):
     def gram(self, weight: Floats) -> Floats:
         """The weighted Gram matrix Σ weight · zz', to at least the weights' precision."""
         if self._gains_from_products(len(weight)):
-            sums = [weight[:, span] @ products.T for span, products in self._products()]
+            sums = [weight[:, span] @ products[0].T for span, products in self._products()]
             return sum(sums[1:], sums[0]).take(_pairs(self.design.shape[1])[2], axis=1)
         if self.design.shape[1] > WIDE and weight.min(initial=0) >= 0:
             designs = self.designs
@@ -182,19 +184,35 @@ class Points(NamedTuple):
         gram[:, 1, 0] = gram[:, 0, 1]
         return gram
 
+    def third_moments(self, weight: Floats) -> Floats:
+        """Σ weight · zᵢzⱼzₗ, of shape (r, k, k, k)."""
+        (_, k, m), parts = self.design.shape, []
+        first, _, number = _pairs(k)
+        if k == 2:
+            return np.stack([self.gram(weight), self.gram(weight * self.x)], axis=1)
+        has_one_design = len(self.designs) == 1
+        for lines in blocks(len(weight), m if has_one_design else m * len(first) // 3):
+            part = self if has_one_design else self.take(lines)
+            weighted = part.designs * weight[lines, None]
+            stacked = weighted.reshape(len(part.designs), -1, m)
+            sums = [stacked[..., span] @ products.mT for span, products in part._products()]
+            parts.append(sum(sums[1:], sums[0]).reshape(len(weighted), k, -1))
+        return np.concatenate(parts).take(number, axis=2)
+
     def _gains_from_products(self, lines: int) -> bool:
         """Whether multiplying out every pair of terms first is faster, for this many lines."""
         k = self.design.shape[1]
         return len(self.designs) == 1 and 2 < k <= min(2 * lines - 4, _MOST_PAIRED)
 
     def _products(self) -> Iterator[tuple[slice, Floats]]:
-        """The products of every two terms of the first design, for a span of points at a time."""
+        """The products of every two terms of each design, for a span of points at a time."""
         first, second, _ = _pairs(self.design.shape[1])
         size = max(_PRODUCTS // len(first), 32)
         for start in range(0, self.design.shape[-1], size):
             span = slice(start, start + size)
-            products = self.design[0, first, span]
-            products *= self.design[0, second, span]
+            part = np.ascontiguousarray(self.designs[..., span])
+            products = part.take(first, axis=1)
+            products *= part.take(second, axis=1)
             yield span, products
 
 
@@ -238,6 +256,12 @@ class Stack:
         count, k, width = self.points.design.shape
         if self.points.is_shared:  # its chunks are short instead, or else its lines are fewer
             width = min(width, _BLOCK // (_SHARING if k <= _MOST_PAIRED else _SHARING // 4))
+        elif k > WIDE // 2 and count > 1:  # a copy of its data set for each line would cost more
+            edges = np.flatnonzero(np.diff(sets, prepend=-1, append=-1)).tolist()
+            if _RUN * len(edges) < len(sets):
+                for start, stop in pairwise(edges):
+                    yield slice(start, stop), self.points.take(slice(sets[start], sets[start] + 1))
+                return
         in_order = count > 1 and np.array_equal(sets, np.arange(count))  # a slice spares a copy
         for lines in blocks(max(len(sets), 1), width):
             chosen = lines if in_order else sets[lines]

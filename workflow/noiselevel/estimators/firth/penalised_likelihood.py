@@ -19,7 +19,7 @@ from noiselevel.estimators.multistart import Starts, multistart
 from noiselevel.numerics.arrays import Floats, invert_definite, probabilities
 from noiselevel.numerics.losses import CROSS_ENTROPY, cross_entropy_terms
 from noiselevel.numerics.newton import Descent, Local, descend, keep_better, total_loss
-from noiselevel.numerics.points import Points, Stack, blocks
+from noiselevel.numerics.points import Points, Stack
 from noiselevel.numerics.quasi_newton import bfgs
 
 # These constants are judgements. benchmarks/fits.py counts the global minima that are missed.
@@ -43,12 +43,8 @@ def solve(points: Points) -> Solution:
         is_settled = best.converged & is_only_minimum(points, best.beta, inverse, is_costly)
         unsure = np.flatnonzero(~is_settled)
         if best.beta.shape[1] > 2 and len(unsure):
-            count = int(np.clip(_affordable_starts(points), _FEWEST_STARTS, _MOST_STARTS))
-            paths = path_starts(points.take(~is_settled), best.value[unsure], count)
-            for i, lines in zip(unsure, paths, strict=True):
-                part = points.take(slice(i, i + 1))
-                found = _search_several(part, best.beta[i], best.value[i], lines, count)
-                keep_better(best, found, np.array([i]))
+            first = Descent._make(part[unsure] for part in best)
+            keep_better(best, _search_several(points.take(~is_settled), first), unsure)
         elif best.beta.shape[1] == 2 and len(unsure):
             part, beta = points.take(unsure), best.beta[unsure]
             starts = [Starts.of(beta[:, None]), profile_starts(part, beta, best.value[unsure])]
@@ -120,17 +116,23 @@ def _affordable_starts(points: Points) -> float:
     return _SEARCH_BUDGET / (m * (k**3 + 200))  # the exponentials cost as much as 200 products
 
 
-def _search_several(
-    points: Points, beta: Floats, value: float, lines: Floats, most: int
-) -> Descent:
-    """One data set with several predictors, from a first minimum and some further `lines`."""
+def _search_several(points: Points, best: Descent) -> Descent:
+    """Improve on first minima with several predictors, until further starts find the same again."""
+    count = int(np.clip(_affordable_starts(points), _FEWEST_STARTS, _MOST_STARTS))
+    sets, each = np.arange(len(best.beta)), min(count // 2, best.beta.shape[1])
+    further = [path_starts(points, best.value, count)]
     for _ in range(_ROUNDS):
-        lines = np.vstack([beta, lines, leverage_starts(points, beta, min(most // 2, len(beta)))])
-        starts, steps = Starts.of(lines[None]), _most_steps(points)
-        best = _finished(points, multistart(starts, penalised_loss, points, max_steps=steps)[0])
-        if best.value[0] > value - 1e-6:  # the same minimum again
+        part, beta = points.take(sets), best.beta[sets]
+        starts = Starts.joined(
+            [Starts.of(beta[:, None]), *further, leverage_starts(part, beta, each)]
+        )
+        found = multistart(starts, penalised_loss, part, max_steps=_most_steps(points))[0]
+        found = _finished(part, found)
+        is_lower = ~(found.value > best.value[sets] - 1e-6)
+        keep_better(best, found, sets)
+        if not len(sets := sets[is_lower]):
             break
-        beta, value, lines = best.beta[0], best.value[0], lines[:0]
+        further = []
     return best
 
 
@@ -188,26 +190,6 @@ def _coupling(points: Points, inverse: Floats, skew: Floats) -> Floats:
     if m < k * k:  # a sum over pairs of points is then shorter than one over pairs of terms
         skewed = points.design * skew[:, None]
         return skewed @ np.square(points.design.mT @ inverse @ points.design) @ skewed.mT
-    if k > 2 and (len(points.designs) > 1 or len(skew) == 1):
-        change = _third_moments(points.design, skew)
-    elif k > 2:  # the k derivatives of every line are one stack
-        parts = (
-            points.take(slice(1)).gram((skew[lines, None] * points.designs).reshape(-1, m))
-            for lines in blocks(len(skew), m)
-        )
-        change = np.concatenate(list(parts)).reshape(-1, k, k, k)
-    else:
-        change = np.stack([points.gram(skew * points.design[:, j]) for j in range(k)], axis=1)
+    change = points.third_moments(skew)
     relative = inverse[:, None] @ change
     return relative.reshape(-1, k, k * k) @ relative.mT.reshape(-1, k, k * k).mT
-
-
-def _third_moments(design: Floats, weight: Floats) -> Floats:
-    """Σ weight · zᵢzⱼzₗ, of shape (r, k, k, k). By symmetry, only a third is computed."""
-    count, k = len(weight), design.shape[1]
-    moments = np.empty((count, k, k, k))
-    weighted = design * weight[:, None]
-    for i in range(k):
-        face = (design[:, i:] * weighted[:, i, None]) @ design[:, i:].mT
-        moments[:, i, i:, i:] = moments[:, i:, i, i:] = moments[:, i:, i:, i] = face
-    return moments

@@ -5,7 +5,6 @@ directions. Cross-entropy is convex and the penalty is bounded, so only an inter
 beat a given line. With several predictors, `path_starts` and `leverage_starts` are heuristics.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +26,7 @@ _PERFECT_FIT = 0.05  # nats: with so little loss, a steeper line can only lose i
 _MAX_STEPS = 200  # enough to cross 25 decades of slope
 
 
-def path_starts(points: Points, value: Floats, count: int) -> Iterator[Floats]:
+def path_starts(points: Points, value: Floats, count: int) -> Starts:
     """For each data set, up to `count` of Newton's iterates on the way to maximum likelihood.
 
     An iterate is kept only if Firth's objective there is below `value` + `_NEAR`. Outlying points
@@ -46,32 +45,36 @@ def path_starts(points: Points, value: Floats, count: int) -> Iterator[Floats]:
 
     descend(total_loss(CROSS_ENTROPY), points, flat_line(points), max_steps=100, give_up=record)
     lines, sets, values = map(np.concatenate, zip(*visited, strict=True))
+    chosen = []
     for i, bar in enumerate(value + _NEAR):
         path = np.flatnonzero(sets == i)
         path = path[np.diff(lines[path], axis=0, prepend=np.nan).any(axis=1)]  # accepted steps
         along = np.nan_to_num(np.r_[np.inf, values[path], np.inf], nan=np.inf)
         minima = (along[1:-1] <= along[:-2]) & (along[1:-1] <= along[2:])
         path = path[np.lexsort((values[path], ~minima))]
-        yield lines[path[values[path] < bar][:count]]
+        chosen += path[values[path] < bar][:count].tolist()
+    return Starts(lines[chosen], sets[chosen])
 
 
-def leverage_starts(points: Points, beta: Floats, count: int) -> Floats:
-    """Starting lines that each change `beta` so that one point's logit becomes 0.
+def leverage_starts(points: Points, beta: Floats, count: int) -> Starts:
+    """Starting lines that each change a data set's `beta` so that one point's logit becomes 0.
 
-    Up to `count` of the lines are steeper than `beta`, and up to `count` are flatter.
+    Up to `count` of its lines are steeper than `beta`, and up to `count` are flatter.
     """
-    covariance = inverse_information(points, beta[None])
-    logit, variance = points.logit(beta[None])[0], points.variances(covariance)[0]
-    weight = (points.positives + points.negatives)[0]
+    covariance = inverse_information(points, beta)
+    logit, variance = points.logit(beta), points.variances(covariance)
     q, not_q = probabilities(logit)
     # The penalty's reward for the point's information, less the move's cost to a quadratic loss.
     reward = np.log1p(variance / 4) - np.log1p(q * not_q * variance)
     gain = (reward - logit**2 / variance) / 2
-    promising = (weight > 0) & (np.abs(logit) > 1) & (gain > -_NEAR)
-    steeper = points.logit(beta[None, 1:] @ covariance[0, 1:])[0] * logit < 0
-    sides = (np.flatnonzero(promising & side) for side in (steeper, ~steeper))
-    rows = np.concatenate([side[np.argsort(-gain[side])[:count]] for side in sides])
-    return shifted(points, beta, covariance[0], rows, -logit[rows])
+    promising = (points.positives + points.negatives > 0) & (np.abs(logit) > 1) & (gain > -_NEAR)
+    steeper = points.logit(np.vecmat(beta[:, 1:], covariance[:, 1:])) * logit < 0
+    costs = np.where(promising & np.array([steeper, ~steeper]), -gain, np.inf)
+    ranked = np.argsort(costs)[..., :count]
+    side, sets, place = np.nonzero(np.isfinite(np.take_along_axis(costs, ranked, axis=2)))
+    rows = ranked[side, sets, place]
+    lines = shifted(points.design[sets, :, rows], beta[sets], covariance[sets], -logit[sets, rows])
+    return Starts(lines, sets)
 
 
 class _Profile(NamedTuple):

@@ -99,7 +99,7 @@ def reclassified(points: Points, beta: Floats) -> Floats:
     influential = np.flatnonzero(~wrong & (leverage > _INFLUENTIAL))
     cheap = cheap[np.argsort(errors[cheap])[:_FLIPS]]
     rows = np.r_[cheap, influential[np.argsort(-leverage[influential])[:_FLIPS]]]
-    return shifted(points, beta, covariance[0], rows, shift[rows])
+    return shifted(points.design[0, :, rows], beta, covariance[0], shift[rows])
 
 
 def perturbed(points: Points, beta: Floats, count: int, rng: np.random.Generator) -> Floats:

@@ -182,8 +182,7 @@ class SizedRowPopulation:
             return self.row_sampler()
         source = self.source
         finer = "" if rows is source.coarse else "_all_rows" if rows is source.rows else "_fine"
-        counts = CountSampler(rows, self.n, self.scales, COMPACT + finer)
-        return counts if self.n > len(rows) or counts.is_wide else self.row_sampler()
+        return CountSampler(rows, self.n, self.scales, COMPACT + finer)
 
     def row_sampler(self) -> Sampler:
         source = self.source.stated or self.source.rows

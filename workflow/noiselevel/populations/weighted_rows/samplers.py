@@ -25,8 +25,9 @@ class CountSampler:
         self._rarer = int(rows.log_odds > 0)
         self._rate = rows.outcomes[self._rarer].sum()
         # The samples share their design, and few fits copy much of a wide one for each.
-        self.is_wide = len(self._design) > WIDE
-        self.chunk = samples_at_a_time(self._design.size / (WIDE if self.is_wide else 1))
+        self.chunk = samples_at_a_time(
+            self._design.size / (WIDE if len(self._design) > WIDE else 1)
+        )
 
     def draw(self, rng: np.random.Generator, count: int) -> Points:
         # The rarer class is counted first, since a rate near 1 would lose its digits.
