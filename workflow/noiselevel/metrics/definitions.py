@@ -11,11 +11,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from noiselevel.estimators.maximum_likelihood import newton
 from noiselevel.estimators.minimiser import MAXIMUM_LIKELIHOOD
 from noiselevel.estimators.recalibration import intercept_shifts
 from noiselevel.numerics.arrays import Floats, probabilities
 from noiselevel.numerics.points import Points
 from noiselevel.populations.population import Predictions
+
+# Of Newton's method for a calibration slope. The last step leaves about eight digits, and only at
+# a steeper logit than this could a descent that separation drives seem to have stopped.
+_STEPS, _LAST_MOVE, _STEEP = 20, 1e-4, 700
 
 
 @dataclass(frozen=True)
@@ -115,7 +120,12 @@ def _recalibrations(stack: Predictions) -> tuple[Floats, Points, Floats]:
     scale = np.where(np.ptp(logit, axis=1) > 0, logit.std(axis=1), np.inf)
     standard = (logit - logit.mean(axis=1, keepdims=True)) / scale[:, None]
     points = Points.on_line(standard, positives, negatives)
-    beta = MAXIMUM_LIKELIHOOD.fit(points).beta
+    # Most models are nearly calibrated, so a few steps from their own logits reach the fit.
+    with np.errstate(invalid="ignore"):
+        own = np.column_stack([logit.mean(axis=1), scale])
+        beta, _, _, arrived = newton(points, own, None, max_steps=_STEPS, tolerance=_LAST_MOVE)
+    if not (arrived := arrived & (np.abs(logit).max(axis=1) < _STEEP)).all():
+        beta[~arrived] = MAXIMUM_LIKELIHOOD.fit(points.take(~arrived)).beta
     return beta[:, 1] / scale, points, beta
 
 
