@@ -24,6 +24,7 @@ from noiselevel.numerics.points import Points
 _HYPERGEOMETRIC_LIMIT = 10**9  # NumPy draws without replacement from fewer than this
 _FEW = 1e-3  # below this sampling fraction, replacement changes a variance by under 0.1%
 _MOST_VALUES = 10**8  # in the rarer class after SMOTE, which is 800 MB
+_MOST_COPIED = 10**7  # values, if each of a stack's samples is to get a design of its own
 
 
 @dataclass(frozen=True)
@@ -145,6 +146,8 @@ def _without_padding(points: Points) -> Points:
     """Drop the points that under-sampling left without weight, which makes a fit faster."""
     empty = points.positives + points.negatives == 0
     order = np.argsort(empty, axis=1, kind="stable")[:, : (~empty).sum(axis=1).max()]
+    if points.is_shared and order.size * points.design.shape[1] > _MOST_COPIED:
+        return points
     return Points(
         np.take_along_axis(points.design, order[:, None], axis=2),
         *(np.take_along_axis(weight, order, axis=1) for weight in points[1:]),

@@ -132,15 +132,25 @@ class Points(NamedTuple):
         return weight @ designs[0].T if len(designs) == 1 else np.matvec(designs, weight)
 
     def variances(self, covariance: Floats) -> Floats:
-        """z'Σz: the variance of each logit (r, m), given the coefficients' covariance."""
+        """z'Σz: the variance of each logit (r, m), given the coefficients' covariance.
+
+        A point without weight may get 0.
+        """
+        if self.is_shared and self.design.shape[1] > _MOST_PAIRED:
+            design, found = np.ascontiguousarray(self.design[0]), np.zeros(self.positives.shape)
+            for row, own, weight in zip(
+                found, covariance, self.positives + self.negatives, strict=True
+            ):
+                z = design.take(present := np.flatnonzero(weight != 0), axis=1)
+                row[present] = np.einsum("km,km->m", own @ z, z)
+            return found
         if self._gains_from_products(len(covariance)):
             first, second, _ = _pairs(covariance.shape[1])
             weights = covariance[:, first, second] + covariance[:, second, first] * (
                 first != second
             )
             return np.hstack([weights @ products[0] for _, products in self._products()])
-        chunks = self.chunks(_CHUNK // len(covariance) if self.is_shared else _CHUNK)
-        parts = (np.einsum("rkm,rkm->rm", covariance @ c.design, c.design) for c in chunks)
+        parts = (np.einsum("rkm,rkm->rm", covariance @ c.design, c.design) for c in self.chunks())
         return np.concatenate(list(parts), axis=1)
 
     def cosines(self) -> tuple[Floats, Floats]:

@@ -24,10 +24,9 @@ class CountSampler:
         self._shares = [mass / mass.sum() for mass in rows.outcomes]
         self._rarer = int(rows.log_odds > 0)
         self._rate = rows.outcomes[self._rarer].sum()
-        # The samples share their design, and few fits copy much of a wide one for each.
-        self.chunk = samples_at_a_time(
-            self._design.size / (WIDE if len(self._design) > WIDE else 1)
-        )
+        # Samples share a wide design throughout their fits, and hold only weights and matrices.
+        k, m = self._design.shape
+        self.chunk = samples_at_a_time(m + 4 * k * k if k > WIDE else k * m)
 
     def draw(self, rng: np.random.Generator, count: int) -> Points:
         # The rarer class is counted first, since a rate near 1 would lose its digits.
