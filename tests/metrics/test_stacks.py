@@ -97,3 +97,12 @@ def test_risk_errors_excess_risks_and_decisions_are_sums_over_the_rows(kind):
         same(found["specificity"][:, column], 1 - false / (share @ (1 - p)))
         same(found["ppv"][:, column], true / (true + false))
         same(found["net_benefit"][:, column], true - false * threshold / (1 - threshold))
+
+
+@pytest.mark.parametrize("steepness", [1e-3, 1, 100, 1e6])
+def test_a_calibration_slope_follows_the_logits_scale_and_is_missing_under_separation(steepness):
+    x, events = np.array([-2.0, -1, 0, 0, 1, 2]), np.array([0.0, 0, 0, 1, 1, 1])
+    assert np.isnan(CALIBRATION_SLOPE.compute(Predictions(steepness * x, events, 1 - events)))
+    risk = 1 / (1 + np.exp(1 - 0.7 * x))
+    found = CALIBRATION_SLOPE.compute(Predictions(steepness * x, risk, 1 - risk))
+    assert found == pytest.approx(0.7 / steepness, rel=1e-7)

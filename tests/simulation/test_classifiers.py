@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -13,6 +14,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import noiselevel
 from noiselevel.errors import Refusal
+from noiselevel.estimators.classifier_class import fitting_function
 from noiselevel.estimators.registry import build_estimator
 from noiselevel.numerics.points import Points
 from noiselevel.population_entries.building import assume, read_argument
@@ -99,6 +101,23 @@ def test_each_replicate_is_seeded_and_fitted_once_however_the_jobs_are_cut(small
 def test_over_sampling_gives_a_classifier_copies_and_not_weights(small):
     (call,) = recorded(small.at(300), 0, 1, resample="oversampled")
     assert call["y"].mean() == 0.5 and len(np.unique(call["X"], axis=0)) == 300
+
+
+class LikeLightGBM(ClassifierMixin, BaseEstimator):
+    def __init__(self, n_jobs=None):
+        self.n_jobs = n_jobs
+
+    def fit(self, X, y):
+        return self
+
+    def predict_proba(self, X):
+        return np.full((len(X), 2), [0.9, 0.1])
+
+
+def test_a_pipelines_step_from_another_library_gets_one_thread():
+    fit = fitting_function(make_pipeline(StandardScaler(), LikeLightGBM()), {})
+    fitted = fit(np.eye(2), np.arange(2.0), np.ones(2), np.random.default_rng(0))
+    assert fitted[-1].n_jobs == 1
 
 
 def test_the_steps_of_a_pipeline_are_seeded_and_the_users_own_is_left_unfitted(small):

@@ -32,9 +32,7 @@ def fitting_function(model: object, parameters: Mapping[str, Any]) -> Callable[.
     if isinstance(found, type) and parameters:
         _refuse_slips(found, parameters)
     seeded = [key for key in _named("random_state", known) if known[key] is None]
-    # To scikit-learn None means one thread, but to XGBoost and LightGBM it means every core.
-    is_sklearn = found.__module__.startswith("sklearn.")
-    threads = {key: 1 for key in _named("n_jobs", known) if known[key] or not is_sklearn}
+    threads = {key: 1 for key in _named("n_jobs", known) if not _has_one_thread(made, known, key)}
 
     def fit(X: Floats, y: Floats, weights: Floats, rng: np.random.Generator) -> Any:
         classifier = make(**threads, **{key: int(rng.integers(2**31)) for key in seeded})
@@ -67,6 +65,12 @@ def _parameters(classifier: Any) -> dict[str, Any]:
 def _named(name: str, parameters: Mapping[str, Any]) -> list[str]:
     """The parameters of this name, with those of a pipeline's steps."""
     return [key for key in parameters if key.rpartition("__")[2] == name]
+
+
+def _has_one_thread(classifier: Any, parameters: Mapping[str, Any], key: str) -> bool:
+    """To scikit-learn None means one thread, but to XGBoost and LightGBM it means every core."""
+    owner = parameters.get(key.rpartition("__")[0], classifier)
+    return parameters[key] is None and type(owner).__module__.startswith("sklearn.")
 
 
 def _refuse_slips(model: type, parameters: Mapping[str, Any]) -> None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from noiselevel.errors import Refusal
+from noiselevel.estimators.recalibration import intercept_shifts
 from noiselevel.numerics.arrays import Floats, probabilities
 from noiselevel.numerics.roots import bisect
 
@@ -26,23 +27,11 @@ class Targets(NamedTuple):
 
 def intercept_for(score: Floats, share: Floats, prevalence: float) -> float:
     """The shift of the score after which the risks average to the prevalence."""
-    if prevalence > 0.5:  # a rate near 1 would lose its digits
-        return -intercept_for(-score, share, 1 - prevalence)
-    log_odds = math.log(prevalence / (1 - prevalence))
-    low, high = log_odds - score.max(), log_odds - score.min()
-    # Newton's method on the logarithm of the mean risk, kept within a bracket. The start is exact
-    # where every risk is small.
-    shift = min(low - math.log(share @ np.exp(score - score.max())), high)
-    for _ in range(200):
-        p, not_p = probabilities(score + shift)
-        excess = math.log((mean := share @ p) / prevalence)
-        if abs(excess) < 1e-13 or high - low < 1e-13 * abs(shift):
-            break
-        low, high = (low, shift) if excess > 0 else (shift, high)
-        slope = share @ (p * not_p) / mean
-        is_inside = slope * (shift - high) < excess < slope * (shift - low)
-        shift = shift - excess / slope if is_inside else (low + high) / 2
-    return float(shift)
+    start = math.log(prevalence / (1 - prevalence)) - float(
+        np.median(score[:: 1 + len(score) // 99])
+    )
+    outcomes = share * prevalence, share * (1 - prevalence)
+    return start + float(intercept_shifts(start + score[None], *outcomes)[0])
 
 
 class Ranking:
