@@ -72,6 +72,8 @@ def losses(name, X, y, w, beta):
         return w @ (np.abs(y - q) ** 2 * entropy)
     if name == "ridge":
         return w @ entropy + beta[1:] @ beta[1:] / 2
+    if name not in ALWAYS_FINITE:
+        return w @ entropy
     return w @ entropy - np.linalg.slogdet((X.T * w * q * (1 - q)) @ X)[1] / 2  # Firth's
 
 
