@@ -1,6 +1,7 @@
 import sys
 import sysconfig
 import venv
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -27,12 +28,13 @@ def test_an_installed_package_runs_outside_the_checkout(source, tmp_path):
         for step in (["init"], ["add", "."], [*identity, "commit", "-m", "Test"]):
             call(["git", *step], cwd=project)
         address = f"git+{project.as_uri()}"
-    # A new environment that borrows this one's libraries, so that nothing is downloaded.
+    # A new environment that borrows this one's libraries, so that nothing is downloaded. They lie
+    # beside the package, as after any other installation.
     home = tmp_path / "an environment"
     venv.create(home, symlinks=True)
-    (next(home.glob("lib/*/site-packages")) / "borrowed.pth").write_text(
-        sysconfig.get_path("purelib")
-    )
+    for library in Path(sysconfig.get_path("purelib")).iterdir():
+        if "noiselevel" not in library.name:
+            (next(home.glob("lib/*/site-packages")) / library.name).symlink_to(library)
     call([home / "bin/python", "-m", "pip", "install", "--ignore-installed", *offline, address])
     project.rename(tmp_path / "gone")
 

@@ -27,6 +27,9 @@ _DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 
 @cache
 def _source(module: str) -> Path | None:
+    """The file of one of our modules. In an installation, the libraries lie beside them."""
+    if module.partition(".")[0] != "noiselevel":
+        return None
     path = _ROOT.joinpath(*module.split("."))
     return next((p for p in (path / "__init__.py", path.with_suffix(".py")) if p.is_file()), None)
 
