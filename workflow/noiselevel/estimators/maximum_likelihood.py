@@ -83,14 +83,15 @@ def _from_gradients(points: Points, kept: Mask) -> Floats:
 
 def _by_bfgs(points: Points, kept: Mask, start: Floats, hessian: Floats, error: float) -> Floats:
     """Lines whose logits have this mean squared error, or at least a `_ROUGH` one, or else NaN."""
-    cases = points._replace(negatives=points.positives + points.negatives)
+    cases = points.positives + points.negatives
     scores, information = points.sum(points.positives), hessian[:, 0, 0]
 
     def gradient(sets: Index, beta: Floats) -> Floats:
-        part = cases if len(sets) == len(start) else cases.take(sets)
+        which = slice(None) if len(sets) == len(start) else sets  # a slice spares a copy
+        part = points.take(which)
         expected = np.exp(part.logit(-beta))
         expected += 1
-        np.divide(part.negatives, expected, out=expected)
+        np.divide(cases[which], expected, out=expected)
         return (part.sum(expected) - scores[sets]) * kept[sets]
 
     inverse = invert_definite(only_among(hessian, kept))[0]

@@ -185,8 +185,9 @@ class Points(NamedTuple):
             designs = self.designs
             if self.is_shared:  # so that its points are quick to gather
                 designs = np.ascontiguousarray(designs, weight.dtype)
-            designs = np.broadcast_to(designs, (len(weight), *designs.shape[1:]))
-            return np.array(list(map(_gram_of_one, designs, weight)))
+            _, k, m = designs.shape
+            grams = map(_gram_of_one, np.broadcast_to(designs, (len(weight), k, m)), weight)
+            return np.array(list(grams)).reshape(-1, k, k)  # even if there are none
         if self.design.shape[1] != 2:
             return (self.design * weight[:, None, :]) @ self.design.mT
         gram = np.empty((len(weight), 2, 2))  # twice as fast as a stack of tiny matrix products
