@@ -30,6 +30,14 @@ def first_cell(values: Column) -> str:
     return f"column {values.name!r} has {shown} in row {values.index[0]}"
 
 
+def whole_values(column: Column, most: int) -> int:
+    """How many different values a column has, or 0 unless they are at `most` so many integers."""
+    if column.iloc[:1000].nunique() > most:  # which spares a search of every row
+        return 0
+    values = column.dropna().unique()
+    return 0 if len(values) > most or (values % 1).any() else len(values)
+
+
 def as_floats(column: Column) -> Floats:
     """A column's numbers, or the codes of its categories."""
     return np.asarray(column.cat.codes if is_category(column) else column, float)

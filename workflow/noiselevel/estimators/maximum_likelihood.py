@@ -71,20 +71,23 @@ def _mean(points: Points, kept: Mask) -> tuple[Points, Mask]:
 def _from_gradients(points: Points, kept: Mask) -> Floats:
     """A start so near the fit that Newton's method needs only one Hessian, which is costly here."""
     alike, in_any = _mean(points, kept) if points.is_shared else (points, kept)
-    # A Hessian only guides these steps, so each data set's own is formed in single precision.
+    # A Hessian only guides these steps, so single precision usually serves. One that a whole stack
+    # shares costs little in double precision, which nearly collinear terms need.
     guide = partial(expected_hessian, alike, dtype=float if points.is_shared else np.float32)
     rough = _by_bfgs(alike, in_any, flat := flat_line(alike), guide(flat), _ROUGH)
-    hessian = np.broadcast_to(guide(rough), (*kept.shape, kept.shape[1]))
-    lines = _by_bfgs(points, kept, rough * kept, hessian, _CLOSE)
+    lines = _by_bfgs(points, kept, rough * kept, guide(rough), _CLOSE)
     if (failed := np.isnan(lines[:, 0])).any():
         lines[failed] = discriminant(points.take(failed), kept[failed])
     return lines
 
 
 def _by_bfgs(points: Points, kept: Mask, start: Floats, hessian: Floats, error: float) -> Floats:
-    """Lines whose logits have this mean squared error, or at least a `_ROUGH` one, or else NaN."""
+    """Approach each fit by BFGS, until the mean squared error of its logits is about `error`.
+
+    One `hessian` may serve all of the data sets. A line is NaN if it never comes within `_ROUGH`.
+    """
     cases = points.positives + points.negatives
-    scores, information = points.sum(points.positives), hessian[:, 0, 0]
+    scores, information = points.sum(points.positives), np.broadcast_to(hessian[:, 0, 0], len(kept))
 
     def gradient(sets: Index, beta: Floats) -> Floats:
         which = slice(None) if len(sets) == len(start) else sets  # a slice spares a copy
@@ -95,6 +98,7 @@ def _by_bfgs(points: Points, kept: Mask, start: Floats, hessian: Floats, error: 
         return (part.sum(expected) - scores[sets]) * kept[sets]
 
     inverse = invert_definite(only_among(hessian, kept))[0]
+    inverse = np.broadcast_to(inverse, (len(kept), *inverse.shape[1:]))
     lines, decrement = by_full_steps(gradient, start, inverse, error * information)
     return np.where((decrement < _ROUGH * information)[:, None], lines, np.nan)
 
@@ -158,7 +162,7 @@ def _across_positives(points: Points, sign: Floats) -> Floats:
     return np.column_stack([np.log(positives.sum(axis=1) / predicted) - top, slope])
 
 
-def newton(points: Points, start: Floats, kept: Mask | None, **options: Any) -> Descent:
+def newton(points: Points, start: Floats, kept: Mask | None = None, **options: Any) -> Descent:
     """Newton's method for the `kept` terms, with the `options` of `descend`."""
     if start.shape[1] > WIDE:
         options["tolerance"] = _WIDE_TOLERANCE

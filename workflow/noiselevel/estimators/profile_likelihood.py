@@ -102,14 +102,18 @@ class ProfileLikelihood:
     def _loss(self) -> "_Loss":
         return _Loss(self._sample, self._beta, self._root, self._penalised)
 
+    @cached_property
+    def _sampled_information(self) -> Floats:
+        return self._root @ expected_hessian(self._sample, self._beta[None])[0] @ self._root.T
+
     def _sampled_variances(self, axes: Floats) -> Floats | float:
-        """A subsample's variance along each axis. It should be 1, and is most of its error."""
+        """Each contrast's variance by the subsample, as a multiple of its variance by all rows.
+
+        That ratio's distance from 1 is most of the error in a subsample's profile.
+        """
         if self._sample is self._points:
             return 1.0
-        information = (
-            self._root @ expected_hessian(self._sample, self._beta[None])[0] @ self._root.T
-        )
-        return np.vecdot(np.linalg.solve(information, axes.T).T, axes)
+        return np.vecdot(np.linalg.solve(self._sampled_information, axes.T).T, axes)
 
     def _blocks(self, count: int) -> Iterator[slice]:
         size = 1 + _ENTRIES // self._root.size

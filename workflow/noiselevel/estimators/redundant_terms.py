@@ -25,15 +25,16 @@ class Dependence(NamedTuple):
 def dependence(points: Points, among: Mask | None = None) -> Dependence:
     """Find the linear dependences of the terms, or of some `among` them, at the points with weight.
 
-    The terms should be centred. A glance at a few points shows most samples to have none. It takes
-    in the longest points, which are those of any rare levels.
+    The terms should be centred. A few points usually show that there is no dependence, and only
+    otherwise are all of them used. On a shared design the few include the points farthest from the
+    centre, which are those of any rare levels.
     """
     sets, k, m = points.design.shape
     among = np.ones((sets, k), bool) if among is None else among
     rows = np.arange(0, m, max(m // (few := _GLANCE * k), 1))
     if points.is_shared and m > few:
         lengths = np.einsum("km,km->m", points.design[0], points.design[0])
-        rows = np.union1d(rows, np.argpartition(lengths, -few)[-few:])
+        rows = np.append(rows, np.argpartition(lengths, -few)[-few:])
     glance = Points.on_design(*(part.take(rows, axis=-1) for part in (points.designs, *points[1:])))
     kept, determined = among.copy(), among.copy()
     if (unsure := np.any(_implied(only_among(glance.cosines()[0], among)), axis=1)).any():

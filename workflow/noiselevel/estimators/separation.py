@@ -140,8 +140,7 @@ def _certificates(points: Points, trial: Descent) -> Mask:
     Let r be each point's weight times the size of its residual, and g the gradient. If a unit
     direction d puts no point z on the wrong side by more than MARGIN·|z|, then Σ r |z·d| is at
     most |g| + 2·MARGIN·Σ r |z|. The curvature along d is at most max |z| times that sum. So
-    there is no such d if the Hessian's least eigenvalue is larger. Nearly collinear terms make that
-    eigenvalue tiny, so the lengths are then measured again, in standard errors.
+    there is no such d if the Hessian's least eigenvalue is larger.
     """
     proved = np.zeros((2, len(trial.beta)), bool)
     curvature = np.zeros(len(trial.beta))
@@ -167,14 +166,23 @@ def _certificates(points: Points, trial: Descent) -> Mask:
         # The 2 allows for rounding, and for the Hessian being from one tiny step earlier.
         is_mixed = least > 2 * longest * (np.linalg.norm(gradient, axis=1) + ties)
         if (again := ~is_mixed & (least > 0)).any():
-            part, inverse = block.take(again), invert_definite(trial.hessian[sets][again])[0]
-            widest = np.max(part.variances(inverse), axis=1, where=_has_weight(part), initial=0)
-            slack = np.sqrt(np.abs(np.vecdot(gradient[again], np.matvec(inverse, gradient[again]))))
-            is_mixed[again] = (
-                2 * np.sqrt(widest) * (slack + ties[again] / np.sqrt(least[again])) < 1
-            )
+            terms = trial.hessian[sets], gradient, ties, least
+            is_mixed[again] = _overlap_in_errors(block.take(again), *(t[again] for t in terms))
         proved[:, sets] = is_split, is_mixed
     return proved
+
+
+def _overlap_in_errors(
+    points: Points, hessian: Floats, gradient: Floats, ties: Floats, least: Floats
+) -> Mask:
+    """The proof of overlap in `_certificates`, with each length measured in standard errors.
+
+    It costs more, but still holds if nearly collinear terms make the `least` eigenvalue tiny.
+    """
+    inverse = invert_definite(hessian)[0]
+    widest = np.max(points.variances(inverse), axis=1, where=_has_weight(points), initial=0)
+    slack = np.sqrt(np.abs(np.vecdot(gradient, np.matvec(inverse, gradient))))
+    return 2 * np.sqrt(widest) * (slack + ties / np.sqrt(least)) < 1
 
 
 def estimable(points: Points) -> Mask:

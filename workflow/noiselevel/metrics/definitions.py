@@ -18,9 +18,9 @@ from noiselevel.numerics.arrays import Floats, probabilities
 from noiselevel.numerics.points import Points
 from noiselevel.populations.population import Predictions
 
-# Of Newton's method for a calibration slope. The last step leaves about eight digits, and only at
-# a steeper logit than this could a descent that separation drives seem to have stopped.
-_STEPS, _LAST_MOVE, _STEEP = 20, 1e-4, 700
+_STEPS = 20  # of Newton's method for a calibration slope, before the general fit takes over
+_LAST_MOVE = 1e-4  # a last step that moves the logits so little leaves about eight digits
+_STEEP = 700  # beyond this logit, a descent on separated classes could seem to have converged
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ def _recalibrations(stack: Predictions) -> tuple[Floats, Points, Floats]:
     # Most models are nearly calibrated, so a few steps from their own logits reach the fit.
     with np.errstate(invalid="ignore"):
         own = np.column_stack([logit.mean(axis=1), scale])
-        beta, _, _, arrived = newton(points, own, None, max_steps=_STEPS, tolerance=_LAST_MOVE)
+        beta, _, _, arrived = newton(points, own, max_steps=_STEPS, tolerance=_LAST_MOVE)
     if not (arrived := arrived & (np.abs(logit).max(axis=1) < _STEEP)).all():
         beta[~arrived] = MAXIMUM_LIKELIHOOD.fit(points.take(~arrived)).beta
     return beta[:, 1] / scale, points, beta

@@ -14,7 +14,7 @@ Index = NDArray[np.intp]
 
 LN10 = math.log(10)
 Z95 = 1.9599639845400536  # the standard normal's 97.5% quantile
-# LAPACK was faster than elimination for more unknowns, and for fewer systems of over two.
+# Elimination beat LAPACK for two unknowns, and for up to so many in a stack of so many systems.
 _FEW_UNKNOWNS, _MANY_SYSTEMS = 8, 16
 
 
@@ -30,7 +30,7 @@ def plain(log10: float) -> float:
 
 
 def distinct(values: Floats) -> Floats:
-    """The distinct values, rising. Without the counts, NumPy imports its masked arrays for this."""
+    """`np.unique`. Asking it for counts spares a short job the import of `numpy.ma`."""
     return np.unique(values, return_counts=True)[0]
 
 
@@ -62,9 +62,10 @@ def eigenvalues_exceed(matrix: Floats, bound: float) -> bool:
 
 
 def only_among(matrix: Floats, kept: Mask) -> Floats:
-    """Symmetric matrices (r, k, k) in which each unknown that is not `kept` (r, k) stands apart.
+    """Symmetric matrices (r, k, k), with each unknown that is not `kept` (r, k) made independent.
 
-    Its diagonal entry is the largest there is, so the least eigenvalue is that of the kept part.
+    Its row and column become 0, apart from a diagonal entry as large as any. So solving a system
+    leaves that unknown at 0 if its right side is 0, and the least eigenvalue is the kept part's.
     """
     if kept.all():
         return matrix

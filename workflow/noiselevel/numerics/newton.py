@@ -27,7 +27,7 @@ _SUFFICIENT = 0.01  # Armijo's constant: the share of the predicted decrease tha
 _TINY_DECREASE = 1e-7  # a smaller relative decrease has lost half of its digits
 # Factors after an accepted and a rejected step. They are not reciprocal, so lengths cannot cycle.
 _LENGTHEN, _SHORTEN = 3.0, 0.25
-_EXPONENTIAL = 0.1  # how far from 1/e the share of the slope that a step leaves may be, on a tail
+_EXPONENTIAL = 0.1  # on an exponential tail a step divides the slope by e, to within this share
 _SHORTEST = 1e-20  # of a full step; anything shorter changes no coefficient
 _RIDGE = 1e-12  # rounding alone can make the expected Hessian singular
 

@@ -201,6 +201,7 @@ class Points(NamedTuple):
         first, _, number = _pairs(k)
         if k == 2:
             return np.stack([self.gram(weight), self.gram(weight * self.x)], axis=1)
+        # Lines on one design share its products. Otherwise each has its own, so fewer fit a block.
         has_one_design = len(self.designs) == 1
         for lines in blocks(len(weight), m if has_one_design else m * len(first) // 3):
             part = self if has_one_design else self.take(lines)
@@ -267,7 +268,8 @@ class Stack:
         count, k, width = self.points.design.shape
         if self.points.is_shared:  # its chunks are short instead, or else its lines are fewer
             width = min(width, _BLOCK // (_SHARING if k <= _MOST_PAIRED else _SHARING // 4))
-        elif k > WIDE // 2 and count > 1:  # a copy of its data set for each line would cost more
+        elif k > WIDE // 2 and count > 1:
+            # If runs of lines have the same data set, it is quicker to share it than to copy it.
             edges = np.flatnonzero(np.diff(sets, prepend=-1, append=-1)).tolist()
             if _RUN * len(edges) < len(sets):
                 for start, stop in pairwise(edges):

@@ -201,13 +201,11 @@ class _RowSampling(Sampling):
 
     def __init__(self, assumed: AssumedRows, n: int, needs: Needs) -> None:
         self._assumed, self.population = assumed, assumed.source.at(n)
-        self._needs, self._rows = needs, self.population.rows_for(needs)
+        self._needs, self._rows = needs, self.population.counted_rows(needs)
 
     def work(self, cost: Cost, every_row: bool) -> float:
         assumed, n, rows = self._assumed, self.population.n, self._rows
-        points = (
-            n if every_row or rows is None or 2 * n <= len(rows) else _SHARED_DESIGN * len(rows)
-        )
+        points = n if every_row or rows is None else _SHARED_DESIGN * len(rows)
         values = points * (assumed.predictors + 1)
         if assumed.has_few_events(n) or self._needs is Needs.OUTERMOST_ROWS:
             for_starts = max(cost.several_predictors - cost.one_predictor, 0)

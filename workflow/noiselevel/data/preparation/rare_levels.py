@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from noiselevel.data.column import Column, is_category
+from noiselevel.data.column import Column, is_category, whole_values
 from noiselevel.data.limits import MAX_LEVELS, TableError
 from noiselevel.data.notices import Notice
 from noiselevel.data.reading.categories import OTHER, are_mostly_distinct
@@ -22,12 +22,10 @@ _MUCH = 0.2  # the share of the cases in the pool, past which it may well hide a
 
 
 def may_be_codes(column: Column) -> bool:
-    """Whether a column has over two whole numbers, which recur and are as few as levels are."""
-    first = column.iloc[:1000]
-    if is_category(column) or first.nunique() > _MANY or are_mostly_distinct(first):
+    """Whether a column of numbers could be a category: it has a few whole values, which recur."""
+    if is_category(column) or whole_values(column, _MANY) <= 2:
         return False
-    values = column.dropna().unique()
-    return 2 < len(values) <= _MANY and not (values % 1).any()
+    return not are_mostly_distinct(column.iloc[:1000])
 
 
 def pool_rare_levels(

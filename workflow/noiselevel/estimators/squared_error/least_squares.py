@@ -27,7 +27,7 @@ from noiselevel.numerics.points import Points, Stack
 
 # These constants are judgements. benchmarks/fits.py counts the global minima that are missed.
 _MAX_STEPS = 150  # a search needs about 30 to diverge to a step function, at one logit each
-_LEAP = 8  # of those steps in one; 12 changed no fit of 9,000
+_LEAP = 8  # such steps that are taken as one; even 12 changed none of 9,000 fits
 _MARGIN = 4  # misclassified rows above the best fit, beyond which a candidate is ignored
 _OUTLIER = 10.0  # on a predictor of order 1
 _SATURATED = 15.0  # a logit whose prediction is in effect 0 or 1

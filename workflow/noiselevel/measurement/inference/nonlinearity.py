@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
-from noiselevel.data.column import Column, is_category
+from noiselevel.data.column import Column, is_category, whole_values
 from noiselevel.data.design import Design
 from noiselevel.measurement.inference.assessment import EVENTS_A_TERM, Assessment
 from noiselevel.measurement.inference.cross_validation import (
@@ -67,11 +67,10 @@ def find_better_forms(columns: list[Column], main: Assessment) -> list[BetterFor
 
 
 def _forms(column: Column) -> list[str]:
-    is_varied = column.iloc[:1000].nunique() > _FEW_VALUES  # which spares a search of every row
-    if is_varied or len(values := column.dropna().unique()) > _FEW_VALUES or (values % 1).any():
+    if not (count := whole_values(column, _FEW_VALUES)):
         return ["curve"]
     # A spline through so few values is no smoother than their indicators.
-    return ["category"] if len(values) <= len(_KNOTS) else ["curve", "category"]
+    return ["category"] if count <= len(_KNOTS) else ["curve", "category"]
 
 
 def _indicators(x: Floats) -> Floats:

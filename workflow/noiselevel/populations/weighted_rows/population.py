@@ -177,12 +177,16 @@ class SizedRowPopulation:
 
         It draws every row instead where that is as cheap, or where no reduction is accurate.
         """
-        rows = self.rows_for(needs)
-        if rows is None or self.n <= len(rows) / 2:
+        if (rows := self.counted_rows(needs)) is None:
             return self.row_sampler()
         source = self.source
         finer = "" if rows is source.coarse else "_all_rows" if rows is source.rows else "_fine"
         return CountSampler(rows, self.n, self.scales, COMPACT + finer)
+
+    def counted_rows(self, needs: Needs) -> Rows | None:
+        """The rows at which a compact sample counts its cases, or None if it draws every row."""
+        rows = self.rows_for(needs)
+        return None if rows is None or self.n <= len(rows) / 2 else rows
 
     def row_sampler(self) -> Sampler:
         source = self.source.stated or self.source.rows

@@ -27,9 +27,8 @@ class Targets(NamedTuple):
 
 def intercept_for(score: Floats, share: Floats, prevalence: float) -> float:
     """The shift of the score after which the risks average to the prevalence."""
-    start = math.log(prevalence / (1 - prevalence)) - float(
-        np.median(score[:: 1 + len(score) // 99])
-    )
+    typical = float(np.median(score[:: 1 + len(score) // 99]))  # which only starts the search
+    start = math.log(prevalence / (1 - prevalence)) - typical
     outcomes = share * prevalence, share * (1 - prevalence)
     return start + float(intercept_shifts(start + score[None], *outcomes)[0])
 
