@@ -238,7 +238,9 @@ def test_an_unchanged_study_has_nothing_to_do_after_an_edit_a_move_or_a_clearing
 def test_fits_from_both_sides_of_an_edit_are_not_published(folder):
     # The job that goes first, at the larger n, has another process make the edit.
     edit = "    if weights.sum() > 2500: __import__('os').system('sh edit')\n    return"
-    write(folder, {"mine.py": CODE.replace("    return", edit), "edit": "echo 2 > slope.txt"})
+    # It is made once and whole, or a job of the second run could find the file empty.
+    once = {"edit": "if [ -e next.txt ]; then mv next.txt slope.txt; fi", "next.txt": "2"}
+    write(folder, {"mine.py": CODE.replace("    return", edit), **once})
     output = run(folder, TABLES[3], "--cores", 1, succeeds=False, **STUDY)
     assert "slope.txt changed during the run" in output
     assert not (folder / TABLES[3]).exists()
