@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from scipy.special import expit
-from scipy.stats import chi2, f
+from scipy.stats import chi2, t
 from sklearn.linear_model import LogisticRegression
 
 from noiselevel import fit, measure
@@ -18,10 +18,11 @@ from noiselevel.data.design import build_design
 from noiselevel.data.options import Options
 from noiselevel.data.table import build_table
 from noiselevel.estimators.registry import METHODS
+from noiselevel.measurement.inference import coefficients
 from noiselevel.measurement.inference.effects import estimate_effects
 from noiselevel.measurement.inference.fits import fit_likelihood
 from running import ROOT
-from tables import of, simulated
+from tables import of, simulated, words
 
 DATA = Path(__file__).parents[1] / "reference"
 RNG = np.random.default_rng(1)
@@ -63,22 +64,72 @@ def test_penalised_tests_match_logistf(outcome):
     assert found["joint_p_value"].iloc[-1] == pytest.approx(expected["band"].iloc[0], rel=1e-5)
 
 
-def test_tests_under_groups_match_statsmodels():
-    model = sm.GLM(FRAME["y"], X, family=sm.families.Binomial())
-    peer = model.fit(cov_type="cluster", cov_kwds={"groups": FRAME["g"]}, use_t=True)
-    found = effects(group="g").main
-    assert list(found["p_value"]) == pytest.approx(list(peer.pvalues), rel=1e-4)
-    adjusted = peer.wald_test(np.eye(6)[3:], scalar=True).statistic * (57 - 3) / (57 - 1)
-    assert found["joint_p_value"].iloc[-1] == pytest.approx(f.sf(adjusted, 3, 57 - 3), rel=1e-4)
+def kish(sizes):
+    return sizes.sum() ** 2 / (sizes**2).sum()
 
 
+@pytest.mark.parametrize("groups", [7, 57, 450])
+def test_intervals_under_groups_are_bell_and_mccaffreys_by_the_whole_hat_matrix(
+    groups, monkeypatch
+):
+    monkeypatch.setattr(coefficients, "_BATCH", 1000)  # so that the terms take several batches
+    group = (groups * np.linspace(0, 0.999, 500) ** 1.5).astype(int)  # of unequal sizes
+    frame = FRAME.assign(g=group, b=1.0 * (group < 2))
+    design = X.assign(b=frame["b"]).to_numpy()
+    peer = sm.Logit(frame["y"], design).fit(disp=0, tol=1e-12)
+    root = np.sqrt(peer.predict() * (1 - peer.predict()))
+    influence = np.linalg.pinv(design * root[:, None])
+    residual_maker = np.eye(500) - (design * root[:, None]) @ influence
+    members = np.equal.outer(np.unique(group), group)
+    most = kish(members @ frame["y"].to_numpy(float)) - 1
+
+    found = effects(frame, group="g").main
+    for row, own, estimate in zip(found.itertuples(), influence, peer.params, strict=True):
+        totals = (members * own) @ residual_maker
+        sizes = np.linalg.eigvalsh(totals @ totals.T)
+        se = np.linalg.norm((members * own) @ peer.resid_pearson) * np.sqrt(own @ own / sizes.sum())
+        student = t(min(kish(sizes), most), estimate, se)
+        error = 1e-2 if groups > 120 else 1e-6  # only the most influential groups are examined
+        assert row.se == pytest.approx(se, rel=error)
+        assert (row.low, row.high) == pytest.approx(
+            student.interval(0.95), abs=error * (row.high - estimate)
+        )
+        assert student.isf(row.p_value / 2) - estimate == pytest.approx(abs(estimate), rel=error)
+
+
+@pytest.mark.parametrize("option", ["group", "weights"])
 @pytest.mark.filterwarnings("ignore:cov_type not fully supported")
-def test_tests_under_weights_match_statsmodels():
-    model = sm.GLM(FRAME["y"], X, family=sm.families.Binomial(), var_weights=FRAME["w"])
-    peer, found = model.fit(cov_type="HC0"), effects(weights="w").main
-    assert list(found["p_value"]) == pytest.approx(list(peer.pvalues), rel=1e-4)
+def test_with_many_events_and_groups_the_tests_are_statsmodels(option):
+    rng, frame = np.random.default_rng(3), simulated(20_000, intercept=-1)
+    frame = frame.assign(site=rng.choice(list("pqrs"), len(frame)), w=rng.uniform(1, 3, len(frame)))
+    design = sm.add_constant(pd.get_dummies(frame[COLUMNS], drop_first=True, dtype=float))
+    frame["g"], is_grouped = frame.index // 4, option == "group"
+    weights = None if is_grouped else frame["w"]
+    model = sm.GLM(frame["y"], design, family=sm.families.Binomial(), var_weights=weights)
+    robust = {"cov_type": "cluster", "cov_kwds": {"groups": frame["g"]}}
+    peer = model.fit(**robust) if is_grouped else model.fit(cov_type="HC0")
+    found = effects(frame, **{option: "g" if is_grouped else "w"}).main
+    assert list(found["p_value"])[3:] == pytest.approx(list(peer.pvalues)[3:], rel=0.01)
     joint = peer.wald_test(np.eye(6)[3:], scalar=True).pvalue
-    assert found["joint_p_value"].iloc[-1] == pytest.approx(joint, rel=1e-4)
+    assert found["joint_p_value"].iloc[-1] == pytest.approx(joint, rel=0.01)
+
+
+def test_under_weights_the_effective_events_give_the_degrees_of_freedom():
+    found = effects(weights="w").main
+    student = t(kish(FRAME["w"][FRAME["y"] == 1]) - 1, found["estimate"], found["se"])
+    assert list(found["high"]) == pytest.approx(list(student.ppf(0.975)))
+
+
+@pytest.mark.slow
+def test_a_term_that_rests_on_two_groups_is_covered():
+    group, covered = np.arange(720) // 60, 0
+    for rng in map(np.random.default_rng, range(200)):
+        y = rng.random(len(group)) < expit(rng.normal(-1.5, 0.8, 12)[group])
+        frame = pd.DataFrame({"y": y, "g": group, "treated": 1.0 * (group < 2)})
+        covered += (
+            effects(frame, ["treated"], ["cross_entropy"], group="g").main["p_value"][1] > 0.05
+        )
+    assert 184 <= covered <= 198  # the plain sandwich with t on 11 degrees of freedom covers 160
 
 
 @pytest.mark.parametrize("sites", [list("ppppppppppqqqqqqqqrs"), list("pqrstu")])
@@ -92,6 +143,18 @@ def test_levels_that_lie_in_one_group_do_not_make_noise_significant(sites):
         found = effects(frame, ["a", "site"], group="g").coefficients
         significant += (found["joint_p_value"] < 0.05).any()
     assert significant <= 4
+
+
+@pytest.mark.parametrize("is_separated", [False, True])
+def test_a_level_that_is_a_group_has_no_error_or_test(is_separated):
+    frame = FRAME.assign(y=FRAME["y"] & ~(is_separated & (FRAME["site"] == "s")), g=FRAME["site"])
+    found = effects(frame, group="g")
+    errors = found.coefficients.set_index("variable")[["se", "low", "p_value", "joint_p_value"]]
+    assert errors.loc["site"].isna().all(axis=None)
+    assert errors.loc[["a", "b"], "se"].notna().all()
+    assert list(found.precision["se"].isna()) == [False] * 2 + [True] * 3
+    summary = words(measure(frame, "y", COLUMNS, group="g"))
+    assert "cannot be told from the group" in summary and "none to none" not in summary
 
 
 def test_every_method_gives_the_fit_that_it_gives_an_array():

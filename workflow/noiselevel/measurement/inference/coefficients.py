@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc, fdtrc, stdtr
+from scipy.special import chdtrc, chdtri, fdtrc, stdtr, stdtrit
 
 from noiselevel.data.cases import Cases
 from noiselevel.data.design import Design
@@ -28,25 +28,36 @@ from noiselevel.numerics.newton import total_loss
 from noiselevel.numerics.points import Points
 from noiselevel.numerics.standardise import standard_errors
 
-# Both are judgements. A sandwich sees about 1 - 1/g of the variance of a level that lies in g
-# groups, so this asks for three.
-_LEAST_SEEN = 0.6
+# These are judgements.
 _SINGULAR = 1e-8  # a design effect that is only rounding error
+_LEAST_SEEN = 0.1  # of a variance; a sandwich sees almost none of a level's that lies in one group
+_GROUPS_A_TERM = 20  # that are examined; the fit absorbs at most 1/20 of a variance in the others
+_BATCH = 5_000_000  # numbers in one temporary array
+
+
+def _for_few_units(
+    cases: Cases, fitted: Fitted, contrasts: Floats, se: Floats
+) -> tuple[Floats, Floats]:
+    """Each contrast's standard error, corrected for few groups, and its degrees of freedom.
+
+    The correction follows Bell and McCaffrey (2002). A sandwich rests on the rarer class, so the
+    degrees of freedom are also at most that class's effective size less one.
+    """
+    share, free = np.ones(len(se)), np.full(len(se), np.inf)
+    if cases.is_simple:
+        return se, free
+    if cases.group is not None and (known := np.isfinite(se)).any():
+        share[known], free[known] = _seen_by_sandwich(cases.group, fitted, contrasts[known])
+        # This replaces the G/(G − 1) of `covariance_of_sum`, which is right only for a mean.
+        share = np.where(share >= _LEAST_SEEN, share / (1 - 1 / cases.units()), np.nan)
+    most = cases.effective_units(cases.rarer) - 1
+    return se / np.sqrt(share), np.maximum(np.minimum(free, most), 1)
 
 
 @np.errstate(divide="ignore", invalid="ignore")
-def each(cases: Cases, estimate: Floats, se: Floats) -> Inference:
-    """Each coefficient's interval and test, by Student's t under groups."""
-    ratio = np.abs(estimate / se)
-    p_value = chdtrc(1, ratio**2) if cases.group is None else 2 * stdtr(cases.units() - 1, -ratio)
-    return Inference(estimate - cases.quantile * se, estimate + cases.quantile * se, p_value)
-
-
-def jointly(
-    cases: Cases, fitted: Fitted, covariance: Floats, hypotheses: Sequence[Floats]
-) -> Floats:
-    """For each matrix of contrasts, the p-value of the test that all of them are zero."""
-    return np.array([_joint_test(cases, fitted, covariance, rows) for rows in hypotheses])
+def _wald(estimate: Floats, se: Floats, free: Floats) -> Inference:
+    reach = stdtrit(free, 0.975) * se
+    return Inference(estimate - reach, estimate + reach, 2 * stdtr(free, -np.abs(estimate / se)))
 
 
 def _joint_test(cases: Cases, fitted: Fitted, covariance: Floats, contrasts: Floats) -> float:
@@ -62,34 +73,54 @@ def _joint_test(cases: Cases, fitted: Fitted, covariance: Floats, contrasts: Flo
     basis = (directions / np.sqrt(sizes)).T @ basis  # the model's covariance is now the identity
     design_effects, directions = np.linalg.eigh(basis @ covariance @ basis.T)
     basis = directions.T @ basis
-    known = design_effects > _SINGULAR
-    if cases.group is not None:
-        known &= _share_seen(cases.group, fitted.points, fitted.beta, basis) >= _LEAST_SEEN
-    if not (terms := known.sum()):
+    se = np.sqrt(np.where(design_effects > _SINGULAR, design_effects, np.nan))
+    p_values = _wald(basis @ fitted.beta, *_for_few_units(cases, fitted, basis, se)).p_value
+    if not (terms := len(p_values := p_values[np.isfinite(p_values)])):
         return np.nan
-    statistic = np.sum((basis[known] @ fitted.beta) ** 2 / design_effects[known])
+    # The contrasts are uncorrelated. Each counts as the z, or the t for G groups, of its p-value.
     if cases.group is None:
-        return float(chdtrc(terms, statistic))
-    free = cases.units() - terms
-    return float(fdtrc(terms, free, statistic / terms * free / (cases.units() - 1)))
+        return float(chdtrc(terms, chdtri(1, p_values).sum()))
+    groups = cases.units()
+    tails = np.maximum(p_values / 2, 1e-300)  # SciPy 1.15 has no quantile at 0
+    statistic = np.sum(stdtrit(groups - 1, tails) ** 2)
+    return float(fdtrc(terms, groups - terms, statistic / terms * (groups - terms) / (groups - 1)))
 
 
-def _share_seen(group: Index, points: Points, beta: Floats, contrasts: Floats) -> Floats:
-    """The share of each contrast's variance that a sandwich would find, if the model were right.
+def _seen_by_sandwich(group: Index, fitted: Fitted, contrasts: Floats) -> tuple[Floats, Floats]:
+    """The share of each contrast's variance that a sandwich finds, and its degrees of freedom.
 
-    The fit absorbs the rest, since it shrinks the total residual of a group with high leverage.
+    Both assume that the model is right. The fit absorbs the rest of the variance, since it shrinks
+    the total residual of a group with high leverage. The degrees of freedom are Satterthwaite's.
     """
     from scipy.sparse import csr_array  # slow to import, and most tables never need it
 
-    design, (q, not_q) = points.design[0], probabilities(points.logit(beta[None])[0])
+    points, design = fitted.points, fitted.points.design[0]
+    q, not_q = probabilities(points.logit(fitted.fits.line)[0])
     weight = (points.positives + points.negatives)[0] * q * not_q
     inverse = np.linalg.pinv(points.gram(weight[None])[0], hermitian=True)
-    absorbed = []
-    for direction in contrasts @ inverse:
-        influence = csr_array((weight * (direction @ design), (group, np.arange(len(group)))))
-        sums = influence @ design.T
-        absorbed.append(np.vdot(sums @ inverse, sums))
-    return 1 - np.array(absorbed) / np.vecdot(contrasts @ inverse, contrasts)
+    members = csr_array((weight, (group, np.arange(len(group)))))
+    leverage = members @ points.variances(inverse[None])[0]
+    examined = np.argsort(-leverage)[: _GROUPS_A_TERM * len(design)]
+    rows = np.split(members[examined].indices, members[examined].indptr[1:-1])
+    weighted = [design[:, own] * weight[own] for own in rows]
+
+    def moments(directions: Floats) -> Floats:
+        """The traces of the covariance of the groups' residual totals, and of its square."""
+        influence = design.T @ directions.T
+        parts = (members @ influence**2).T
+        # For each contrast, that covariance is diag(parts) - sums @ inverse @ sums.T.
+        sums = np.stack([(z @ influence[own]).T for z, own in zip(weighted, rows, strict=True)], 1)
+        absorbed, overlap = np.vecdot(sums @ inverse, sums), inverse @ sums.mT @ sums
+        square = np.vecdot(parts, parts) - 2 * np.vecdot(parts[:, examined], absorbed)
+        square += np.einsum("jab,jba->j", overlap, overlap)
+        total = parts.sum(axis=1)
+        return np.array([1 - absorbed.sum(axis=1) / total, square / total**2])
+
+    directions = (contrasts / np.abs(contrasts).max(axis=1, keepdims=True)) @ inverse
+    batches = 1 + len(directions) * max(len(group), len(examined) * len(design)) // _BATCH
+    batched = np.array_split(directions, min(batches, len(directions)))
+    share, square = np.hstack([moments(batch) for batch in batched])
+    return share, share**2 / np.maximum(square, _SINGULAR)
 
 
 def sandwich(design: Design, fitted: Fitted, rows: Mask | bool = True) -> Floats:
@@ -100,9 +131,6 @@ def sandwich(design: Design, fitted: Fitted, rows: Mask | bool = True) -> Floats
     logit, y = points.logit(beta), cases.y[None].astype(float)
     counted = rows & (points.positives + points.negatives > 0)
     meat = cases.covariance_of_sum(points.design[0] * (loss.terms(logit, y, 1 - y).first * counted))
-    if cases.group is not None:  # with the G/(G − 1) in `meat`, this is statsmodels' factor
-        size = cases.count.sum()
-        meat *= (size - 1) / max(size - kept.sum(), 1)
     if _is_firth(fitted):  # or else a level with no events would seem to have no variance
         half = pseudo_observations(fitted.points, fits.line, fits.covariance)
         q, not_q = probabilities(logit)
@@ -151,8 +179,10 @@ def coefficient_table(design: Design, fitted: Fitted) -> pd.DataFrame:
     estimate = fitted.beta if fitted.method.in_own_units else design.to_units @ fitted.beta
     estimate = np.where(infinite, np.nan, estimate)
     covariance = covariance_of(design, fitted)
-    se = errors_of(design, fitted, covariance)
-    low, high, p_value = each(design.cases, estimate, se)
+    se, free = _for_few_units(
+        design.cases, fitted, design.to_units, errors_of(design, fitted, covariance)
+    )
+    low, high, p_value = _wald(estimate, se, free)
 
     tested = [rows for rows in _variables_of_several(design) if not infinite[rows].any()]
     joint = np.full(len(tested), np.nan)
@@ -163,8 +193,8 @@ def coefficient_table(design: Design, fitted: Fitted) -> pd.DataFrame:
         low[~infinite], high[~infinite], p_value[~infinite] = profile.each(contrasts[~infinite])
         joint = profile.jointly([contrasts[rows] for rows in tested])
     elif np.isfinite(covariance).all():
-        hypotheses = [design.to_units[rows] for rows in tested]
-        joint = jointly(design.cases, fitted, covariance, hypotheses)
+        hypotheses = (design.to_units[rows] for rows in tested)
+        joint[:] = [_joint_test(design.cases, fitted, covariance, rows) for rows in hypotheses]
     joint_p_value = np.full(len(se), np.nan)
     for rows, value in zip(tested, joint, strict=True):
         joint_p_value[rows] = value

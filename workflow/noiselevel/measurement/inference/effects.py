@@ -88,19 +88,25 @@ def estimate_effects(
         fitted[main],
         tables[main],
         pd.concat([tables[name] for name in order], ignore_index=True),
-        precision_table(design, fitted[main], likelihood, fitted.get("squared_error")),
+        precision_table(
+            design, fitted[main], tables[main], likelihood, fitted.get("squared_error")
+        ),
         [] if overlap is None else separating_terms(design, overlap),
         overlap is not None and not overlap.positives.any(),
     )
 
 
 def precision_table(
-    design: Design, fitted: Fitted, likelihood: Fitted, least_squares: Fitted | None
+    design: Design,
+    fitted: Fitted,
+    main: pd.DataFrame,
+    likelihood: Fitted,
+    least_squares: Fitted | None,
 ) -> pd.DataFrame:
     """The table of each slope's standard error, now and with ten times the events or non-events.
 
-    It also has the efficiency of squared error: as the main fit `fitted` implies it, and as
-    observed by comparing `least_squares` with `likelihood`.
+    `fitted` is the main fit, and `main` has its coefficients. The table also has the efficiency of
+    squared error: as that fit implies it, and as `least_squares` and `likelihood` show it.
     """
     points, beta, cases = design.points, fitted.fits.line, design.cases
     q, not_q = probabilities(points.logit(beta))
@@ -124,7 +130,7 @@ def precision_table(
     def se_of(fit: Fitted) -> Floats:
         return errors_of(design, fit, covariance_of(design, fit))
 
-    reported, now = se_of(fitted), se_with(1, 1)
+    reported, now = main["se"].to_numpy(), se_with(1, 1)
     with np.errstate(divide="ignore", invalid="ignore"):
         observed = np.full(len(now), np.nan)
         if least_squares is not None:

@@ -57,7 +57,6 @@ _THRESHOLDS_SHOWN = 3
 _READABLE = (0.01, 5)  # the log odds ratios that are shown for one unit
 _UNRANKED = 0.55  # an AUC below which a model hardly ranks the rows
 _FEW_EVENTS = 100  # below this, want of events is the usual reason for an unclear answer
-_FEW_GROUPS = 20  # below this, cluster-robust errors are known to run small
 
 
 def write(
@@ -243,8 +242,8 @@ def _effects(design: Design, table: pd.DataFrame, most: int, coded: set[Hashable
         more = ", and others" if len(references) > _REFERENCES_SHOWN else ""
         after.append(f"Levels are compared with {', '.join(references[:_REFERENCES_SHOWN])}{more}.")
     after.append(_joint_tests(table.iloc[shown]))
-    if design.cases.group is not None and design.cases.units(design.cases.rarer) < _FEW_GROUPS:
-        after.append("With so few groups in the rarer class, the intervals may be too short.")
+    if design.cases.group is not None and table["se"].iloc[shown].isna().any():
+        after.append("A term with no interval cannot be told from the group that it rests on.")
     return [aligned([heading, *cells]) if cells else "", prose(*after)]
 
 
@@ -276,7 +275,8 @@ def _odds_ratio(row: Row, is_indicator: bool) -> str:
     # With the fewest digits that tell each limit from the estimate, and from no effect.
     apart = (shown for shown in choices if not {shown[0], "1"} & set(shown[1:]))
     ratio, low, high = next(apart, choices[0])
-    return f"{ratio} ({low} to {high})" + ("" if is_indicator else f" per {significant(step)}")
+    interval = "" if math.isnan(reach) else f" ({low} to {high})"
+    return ratio + interval + ("" if is_indicator else f" per {significant(step)}")
 
 
 def _odds(log_odds: float, digits: int) -> str:
