@@ -7,15 +7,18 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from scipy.optimize import minimize
-from scipy.special import expit
+from scipy.special import expit, ndtr
 from scipy.stats import chi2
 
 from noiselevel import measure
+from noiselevel.data.cases import Cases
 from noiselevel.data.design import build_design
 from noiselevel.data.options import Options
 from noiselevel.data.table import build_table
 from noiselevel.errors import SettingsError
 from noiselevel.measurement.inference.cross_validation import assign_folds
+from noiselevel.measurement.inference.scoring import score
+from noiselevel.numerics.losses import CROSS_ENTROPY
 from noiselevel.pipeline.settings.schema import load
 from tables import assert_same, entropy, of, simulated, words
 
@@ -184,3 +187,15 @@ def test_a_term_that_one_group_determines_gets_no_interval_of_zero_width():
     slope = result.coefficients.query("estimator == 'cross_entropy' and term == 'x'").iloc[0]
     assert slope["estimate"] == pytest.approx(np.log(3))
     assert slope[["se", "low", "high", "p_value"]].isna().all()
+
+
+def test_the_interval_of_a_loss_covers_when_a_few_large_groups_hold_the_events():
+    rng, logit, covered = np.random.default_rng(0), -3.5, 0
+    risk = np.logaddexp(0, logit) - expit(logit) * logit
+    for _ in range(1000):
+        group = np.repeat(np.arange(40), np.ceil(rng.lognormal(3.4, 1, 40)).astype(int))
+        latent = 0.2**0.5 * rng.normal(size=40)[group] + 0.8**0.5 * rng.normal(size=len(group))
+        cases = Cases(ndtr(latent) < expit(logit), *np.ones((2, len(group))), group)
+        found = score(cases, np.full(len(group), logit), logit, CROSS_ENTROPY).risk
+        covered += found.low < risk < found.high
+    assert 920 <= covered <= 970

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from noiselevel.metrics.intervals import Estimate
-from noiselevel.numerics.arrays import Z95, Floats, Index, Mask
+from noiselevel.numerics.arrays import Floats, Index, Mask
 from noiselevel.populations.population import Predictions
 
 _THINNED = 100_000  # rows of a class, which give an AUC to about 0.001
@@ -99,9 +99,14 @@ class Cases:
         return float(mass.sum() ** 2 / squares) if len(mass) else 0.0
 
     @cached_property
+    def degrees_of_freedom(self) -> float:
+        """Those of a design-based variance, which rests almost wholly on the rarer class."""
+        return math.inf if self.is_simple else max(self.effective_units(self.rarer) - 1, 1)
+
+    @property
     def quantile(self) -> float:
-        """The half-width of a 95% interval in standard errors. With groups it is Student's t."""
-        return Z95 if self.group is None else float(stdtrit(self.units() - 1, 0.975))
+        """The half-width of a 95% interval in standard errors, by Student's t."""
+        return float(stdtrit(self.degrees_of_freedom, 0.975))
 
     def covariance_of_sum(self, values: Floats) -> Floats:
         """The covariance of the weighted total Σ mass · values, under the sampling design.

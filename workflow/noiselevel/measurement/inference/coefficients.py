@@ -40,18 +40,14 @@ def _for_few_units(
 ) -> tuple[Floats, Floats]:
     """Each contrast's standard error, corrected for few groups, and its degrees of freedom.
 
-    The correction follows Bell and McCaffrey (2002). A sandwich rests on the rarer class, so the
-    degrees of freedom are also at most that class's effective size less one.
+    The correction follows Bell and McCaffrey (2002).
     """
     share, free = np.ones(len(se)), np.full(len(se), np.inf)
-    if cases.is_simple:
-        return se, free
     if cases.group is not None and (known := np.isfinite(se)).any():
         share[known], free[known] = _seen_by_sandwich(cases.group, fitted, contrasts[known])
         # This replaces the G/(G − 1) of `covariance_of_sum`, which is right only for a mean.
         share = np.where(share >= _LEAST_SEEN, share / (1 - 1 / cases.units()), np.nan)
-    most = cases.effective_units(cases.rarer) - 1
-    return se / np.sqrt(share), np.maximum(np.minimum(free, most), 1)
+    return se / np.sqrt(share), np.clip(free, 1, cases.degrees_of_freedom)
 
 
 @np.errstate(divide="ignore", invalid="ignore")
