@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from scipy.linalg import eigh
 from scipy.special import expit
-from scipy.stats import chi2, t
+from scipy.stats import chi2, f, t
 from sklearn.linear_model import LogisticRegression
 
 from noiselevel import fit, measure
@@ -18,7 +19,7 @@ from noiselevel.data.design import build_design
 from noiselevel.data.options import Options
 from noiselevel.data.table import build_table
 from noiselevel.estimators.registry import METHODS
-from noiselevel.measurement.inference import coefficients
+from noiselevel.measurement.inference import few_groups
 from noiselevel.measurement.inference.effects import estimate_effects
 from noiselevel.measurement.inference.fits import fit_likelihood
 from running import ROOT
@@ -68,33 +69,45 @@ def kish(sizes):
     return sizes.sum() ** 2 / (sizes**2).sum()
 
 
+@pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("groups", [7, 57, 450])
 def test_intervals_under_groups_are_bell_and_mccaffreys_by_the_whole_hat_matrix(
-    groups, monkeypatch
+    groups, weighted, monkeypatch
 ):
-    monkeypatch.setattr(coefficients, "_BATCH", 1000)  # so that the terms take several batches
+    monkeypatch.setattr(few_groups, "_BATCH", 1000)  # so that the terms take several batches
     group = (groups * np.linspace(0, 0.999, 500) ** 1.5).astype(int)  # of unequal sizes
     frame = FRAME.assign(g=group, b=1.0 * (group < 2))
-    design = X.assign(b=frame["b"]).to_numpy()
-    peer = sm.Logit(frame["y"], design).fit(disp=0, tol=1e-12)
-    root = np.sqrt(peer.predict() * (1 - peer.predict()))
+    design, weight = X.assign(b=frame["b"]).to_numpy(), frame["w"].to_numpy() ** weighted
+    peer = sm.GLM(frame["y"], design, sm.families.Binomial(), var_weights=weight).fit(tol=1e-14)
+    root = np.sqrt(weight * peer.predict() * (1 - peer.predict()))
     influence = np.linalg.pinv(design * root[:, None])
     residual_maker = np.eye(500) - (design * root[:, None]) @ influence
     members = np.equal.outer(np.unique(group), group)
-    most = kish(members @ frame["y"].to_numpy(float)) - 1
+    most = kish(members @ (weight * frame["y"].to_numpy(float))) - 1
 
-    found = effects(frame, group="g").main
-    for row, own, estimate in zip(found.itertuples(), influence, peer.params, strict=True):
+    def distribution(own, estimate):
         totals = (members * own) @ residual_maker
         sizes = np.linalg.eigvalsh(totals @ totals.T)
         se = np.linalg.norm((members * own) @ peer.resid_pearson) * np.sqrt(own @ own / sizes.sum())
-        student = t(min(kish(sizes), most), estimate, se)
-        error = 1e-2 if groups > 120 else 1e-6  # only the most influential groups are examined
+        return se, t(min(kish(sizes), most), estimate, se)
+
+    found = effects(frame, group="g", weights="w" if weighted else None).main
+    error = 1e-2 if groups > 120 else 1e-6  # only the most influential groups are examined
+    for row, own, estimate in zip(found.itertuples(), influence, peer.params, strict=True):
+        se, student = distribution(own, estimate)
         assert row.se == pytest.approx(se, rel=error)
         assert (row.low, row.high) == pytest.approx(
             student.interval(0.95), abs=error * (row.high - estimate)
         )
         assert student.isf(row.p_value / 2) - estimate == pytest.approx(abs(estimate), rel=error)
+
+    # The site's contrasts that are uncorrelated both by the model and by the sandwich.
+    site, count = influence[3:], len(members)
+    totals = members @ (site * peer.resid_pearson.to_numpy()).T
+    contrasts = eigh(totals.T @ totals, site @ site.T)[1].T
+    tails = [distribution(c @ site, c @ peer.params[3:])[1].cdf(0) for c in contrasts]
+    adjusted = np.mean(t.ppf(tails, count - 1) ** 2) * (count - 3) / (count - 1)
+    assert found["joint_p_value"].iloc[-1] == pytest.approx(f.sf(adjusted, 3, count - 3), rel=error)
 
 
 @pytest.mark.parametrize("option", ["group", "weights"])
@@ -117,7 +130,8 @@ def test_with_many_events_and_groups_the_tests_are_statsmodels(option):
 def test_under_weights_the_effective_events_give_the_degrees_of_freedom():
     found = effects(weights="w").main
     student = t(kish(FRAME["w"][FRAME["y"] == 1]) - 1, found["estimate"], found["se"])
-    assert list(found["high"]) == pytest.approx(list(student.ppf(0.975)))
+    assert pytest.approx(np.array(student.interval(0.95))) == found[["low", "high"]].to_numpy().T
+    assert list(found["p_value"]) == pytest.approx(2 * np.minimum(student.cdf(0), student.sf(0)))
 
 
 @pytest.mark.slow

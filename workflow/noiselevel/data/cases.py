@@ -100,7 +100,7 @@ class Cases:
 
     @cached_property
     def degrees_of_freedom(self) -> float:
-        """Those of a design-based variance, which rests almost wholly on the rarer class."""
+        """For Student's t. Most of a variance comes from the rarer class, so only it counts."""
         return math.inf if self.is_simple else max(self.effective_units(self.rarer) - 1, 1)
 
     @property

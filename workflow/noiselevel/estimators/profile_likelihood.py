@@ -21,7 +21,7 @@ from noiselevel.estimators.firth.approximation import FixedLeverages
 from noiselevel.estimators.firth.penalised_likelihood import penalised_gradient
 from noiselevel.estimators.maximum_likelihood import flat_line
 from noiselevel.estimators.subsampling import thinning
-from noiselevel.numerics.arrays import Z95, Floats, probabilities
+from noiselevel.numerics.arrays import Z95, Floats, probabilities, scaled_rows
 from noiselevel.numerics.losses import CROSS_ENTROPY
 from noiselevel.numerics.newton import expected_hessian
 from noiselevel.numerics.points import Points
@@ -121,9 +121,8 @@ class ProfileLikelihood:
 
     def _axes(self, contrasts: Floats) -> tuple[Floats, Floats]:
         """The unit vector along which each contrast grows, and its standard error."""
-        # Rows are scaled first, since a variance in extreme units may not fit in a double.
-        size = np.abs(contrasts).max(axis=1)
-        axes = (contrasts / size[:, None]) @ self._root.T
+        rows, size = scaled_rows(contrasts)
+        axes = rows @ self._root.T
         errors = np.linalg.norm(axes, axis=1)
         return axes / errors[:, None], errors * size
 

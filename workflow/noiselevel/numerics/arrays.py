@@ -34,6 +34,12 @@ def distinct(values: Floats) -> Floats:
     return np.unique(values, return_counts=True)[0]
 
 
+def scaled_rows(matrix: Floats) -> tuple[Floats, Floats]:
+    """Each row over its largest size, and those sizes. In extreme units, squares could overflow."""
+    size = np.abs(matrix).max(axis=1)
+    return matrix / size[:, None], size
+
+
 def probabilities(logit: Floats) -> tuple[Floats, Floats]:
     """q = expit(logit) and 1 - q, each to full relative precision, from one exponential."""
     q = np.exp(np.minimum(np.maximum(logit, -700), 700))  # `np.clip` is slow on short arrays

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from noiselevel.numerics.arrays import Floats, Index, Mask, eigenvalues_exceed
+from noiselevel.numerics.arrays import Floats, Index, Mask, eigenvalues_exceed, scaled_rows
 from noiselevel.numerics.points import Points
 
 # All are judgements. The first two are the norm of a column's residual, relative to its own.
@@ -51,9 +51,7 @@ class CollinearError(ValueError):
 
 def standard_errors(covariance: Floats, to_units: Floats) -> Floats:
     """The standard errors of the coefficients in the predictors' own units."""
-    # Rows are scaled first, since a variance in extreme units may not fit in a double.
-    size = np.abs(to_units).max(axis=1)
-    rows = to_units / size[:, None]
+    rows, size = scaled_rows(to_units)
     return size * np.sqrt(np.maximum(np.vecdot(rows @ covariance, rows), 0))
 
 

@@ -24,7 +24,7 @@ _SUFFIXED = "[0-9]{4,}[-/]?[A-Z]+"  # a code such as 10442B, which would pass fo
 class StrayValue(TableError):
     """A column of numbers or dates holds something else. Its caller adds the fixes that it has."""
 
-    def __init__(self, cause: str, marker: str = "", may_be_category: bool = False) -> None:
+    def __init__(self, cause: str, marker: str, may_be_category: bool) -> None:
         super().__init__(cause)
         self.marker = marker  # the entry of `missing` that would name the stray value
         self.may_be_category = may_be_category

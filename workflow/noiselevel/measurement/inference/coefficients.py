@@ -21,33 +21,15 @@ from noiselevel.estimators.profile_likelihood import Inference, ProfileLikelihoo
 from noiselevel.estimators.registry import ESTIMATORS, maximises_likelihood
 from noiselevel.estimators.separation import estimable
 from noiselevel.estimators.status import Status
+from noiselevel.measurement.inference.few_groups import FewGroups
 from noiselevel.measurement.inference.fits import Fitted, diverging, minimises_loss
-from noiselevel.numerics.arrays import Floats, Index, Mask, invert_definite, probabilities
+from noiselevel.numerics.arrays import Floats, Mask, invert_definite, probabilities, scaled_rows
 from noiselevel.numerics.losses import CROSS_ENTROPY
 from noiselevel.numerics.newton import total_loss
 from noiselevel.numerics.points import Points
 from noiselevel.numerics.standardise import standard_errors
 
-# These are judgements.
-_SINGULAR = 1e-8  # a design effect that is only rounding error
-_LEAST_SEEN = 0.1  # of a variance; a sandwich sees almost none of a level's that lies in one group
-_GROUPS_A_TERM = 20  # that are examined; the fit absorbs at most 1/20 of a variance in the others
-_BATCH = 5_000_000  # numbers in one temporary array
-
-
-def _for_few_units(
-    cases: Cases, fitted: Fitted, contrasts: Floats, se: Floats
-) -> tuple[Floats, Floats]:
-    """Each contrast's standard error, corrected for few groups, and its degrees of freedom.
-
-    The correction follows Bell and McCaffrey (2002).
-    """
-    share, free = np.ones(len(se)), np.full(len(se), np.inf)
-    if cases.group is not None and (known := np.isfinite(se)).any():
-        share[known], free[known] = _seen_by_sandwich(cases.group, fitted, contrasts[known])
-        # This replaces the G/(G − 1) of `covariance_of_sum`, which is right only for a mean.
-        share = np.where(share >= _LEAST_SEEN, share / (1 - 1 / cases.units()), np.nan)
-    return se / np.sqrt(share), np.clip(free, 1, cases.degrees_of_freedom)
+_SINGULAR = 1e-8  # a design effect that is only rounding error; a judgement
 
 
 @np.errstate(divide="ignore", invalid="ignore")
@@ -56,13 +38,15 @@ def _wald(estimate: Floats, se: Floats, free: Floats) -> Inference:
     return Inference(estimate - reach, estimate + reach, 2 * stdtr(free, -np.abs(estimate / se)))
 
 
-def _joint_test(cases: Cases, fitted: Fitted, covariance: Floats, contrasts: Floats) -> float:
+def _joint_test(
+    cases: Cases, fitted: Fitted, few_groups: FewGroups, covariance: Floats, contrasts: Floats
+) -> float:
     """The p-value of Wald's test that all the contrasts are zero, or NaN if none can be tested.
 
     Under groups this is the adjusted F test of Korn and Graubard (1990). A singular sandwich claims
     to know some contrast exactly. Such contrasts are left untested.
     """
-    basis = np.linalg.qr((contrasts / np.abs(contrasts).max(axis=1, keepdims=True)).T)[0].T
+    basis = np.linalg.qr(scaled_rows(contrasts)[0].T)[0].T
     sizes, directions = np.linalg.eigh(basis @ fitted.fits.covariance[0] @ basis.T)
     if not sizes[0] > 0:
         return np.nan
@@ -70,53 +54,17 @@ def _joint_test(cases: Cases, fitted: Fitted, covariance: Floats, contrasts: Flo
     design_effects, directions = np.linalg.eigh(basis @ covariance @ basis.T)
     basis = directions.T @ basis
     se = np.sqrt(np.where(design_effects > _SINGULAR, design_effects, np.nan))
-    p_values = _wald(basis @ fitted.beta, *_for_few_units(cases, fitted, basis, se)).p_value
+    p_values = _wald(basis @ fitted.beta, *few_groups.corrected(basis, se)).p_value
     if not (terms := len(p_values := p_values[np.isfinite(p_values)])):
         return np.nan
-    # The contrasts are uncorrelated. Each counts as the z, or the t for G groups, of its p-value.
+    # The contrasts are uncorrelated, but differ in their degrees of freedom. So each p-value is
+    # turned back into a z, or into a t with G − 1 degrees of freedom, before the squares are added.
     if cases.group is None:
         return float(chdtrc(terms, chdtri(1, p_values).sum()))
     groups = cases.units()
     tails = np.maximum(p_values / 2, 1e-300)  # SciPy 1.15 has no quantile at 0
     statistic = np.sum(stdtrit(groups - 1, tails) ** 2)
     return float(fdtrc(terms, groups - terms, statistic / terms * (groups - terms) / (groups - 1)))
-
-
-def _seen_by_sandwich(group: Index, fitted: Fitted, contrasts: Floats) -> tuple[Floats, Floats]:
-    """The share of each contrast's variance that a sandwich finds, and its degrees of freedom.
-
-    Both assume that the model is right. The fit absorbs the rest of the variance, since it shrinks
-    the total residual of a group with high leverage. The degrees of freedom are Satterthwaite's.
-    """
-    from scipy.sparse import csr_array  # slow to import, and most tables never need it
-
-    points, design = fitted.points, fitted.points.design[0]
-    q, not_q = probabilities(points.logit(fitted.fits.line)[0])
-    weight = (points.positives + points.negatives)[0] * q * not_q
-    inverse = np.linalg.pinv(points.gram(weight[None])[0], hermitian=True)
-    members = csr_array((weight, (group, np.arange(len(group)))))
-    leverage = members @ points.variances(inverse[None])[0]
-    examined = np.argsort(-leverage)[: _GROUPS_A_TERM * len(design)]
-    rows = np.split(members[examined].indices, members[examined].indptr[1:-1])
-    weighted = [design[:, own] * weight[own] for own in rows]
-
-    def moments(directions: Floats) -> Floats:
-        """The traces of the covariance of the groups' residual totals, and of its square."""
-        influence = design.T @ directions.T
-        parts = (members @ influence**2).T
-        # For each contrast, that covariance is diag(parts) - sums @ inverse @ sums.T.
-        sums = np.stack([(z @ influence[own]).T for z, own in zip(weighted, rows, strict=True)], 1)
-        absorbed, overlap = np.vecdot(sums @ inverse, sums), inverse @ sums.mT @ sums
-        square = np.vecdot(parts, parts) - 2 * np.vecdot(parts[:, examined], absorbed)
-        square += np.einsum("jab,jba->j", overlap, overlap)
-        total = parts.sum(axis=1)
-        return np.array([1 - absorbed.sum(axis=1) / total, square / total**2])
-
-    directions = (contrasts / np.abs(contrasts).max(axis=1, keepdims=True)) @ inverse
-    batches = 1 + len(directions) * max(len(group), len(examined) * len(design)) // _BATCH
-    batched = np.array_split(directions, min(batches, len(directions)))
-    share, square = np.hstack([moments(batch) for batch in batched])
-    return share, share**2 / np.maximum(square, _SINGULAR)
 
 
 def sandwich(design: Design, fitted: Fitted, rows: Mask | bool = True) -> Floats:
@@ -175,9 +123,8 @@ def coefficient_table(design: Design, fitted: Fitted) -> pd.DataFrame:
     estimate = fitted.beta if fitted.method.in_own_units else design.to_units @ fitted.beta
     estimate = np.where(infinite, np.nan, estimate)
     covariance = covariance_of(design, fitted)
-    se, free = _for_few_units(
-        design.cases, fitted, design.to_units, errors_of(design, fitted, covariance)
-    )
+    few_groups = FewGroups(design.cases, fitted)
+    se, free = few_groups.corrected(design.to_units, errors_of(design, fitted, covariance))
     low, high, p_value = _wald(estimate, se, free)
 
     tested = [rows for rows in _variables_of_several(design) if not infinite[rows].any()]
@@ -190,7 +137,9 @@ def coefficient_table(design: Design, fitted: Fitted) -> pd.DataFrame:
         joint = profile.jointly([contrasts[rows] for rows in tested])
     elif np.isfinite(covariance).all():
         hypotheses = (design.to_units[rows] for rows in tested)
-        joint[:] = [_joint_test(design.cases, fitted, covariance, rows) for rows in hypotheses]
+        joint[:] = [
+            _joint_test(design.cases, fitted, few_groups, covariance, rows) for rows in hypotheses
+        ]
     joint_p_value = np.full(len(se), np.nan)
     for rows, value in zip(tested, joint, strict=True):
         joint_p_value[rows] = value

@@ -26,7 +26,7 @@ from noiselevel.estimators.separation import (
 from noiselevel.estimators.status import Status
 from noiselevel.estimators.tuning import Tuned
 from noiselevel.measurement.inference.cross_validation import assign_folds
-from noiselevel.numerics.arrays import Floats, Mask, invert_definite
+from noiselevel.numerics.arrays import Floats, Mask, invert_definite, scaled_rows
 from noiselevel.numerics.points import Points
 from noiselevel.numerics.standardise import unit_variance
 
@@ -95,8 +95,8 @@ def minimises_loss(method: Estimator) -> bool:
 
 
 def _in_own_units(design: Design) -> Points:
-    size = np.abs(design.to_units).max(axis=1, keepdims=True)  # units may be extreme
-    values = np.linalg.inv(design.to_units / size).T @ design.points.design[0] / size
+    units, size = scaled_rows(design.to_units)
+    values = np.linalg.inv(units).T @ design.points.design[0] / size[:, None]
     # Undoing the standardisation leaves rounding error, and an indicator should be exactly 0 or 1.
     whole = np.round(values)
     is_whole = np.abs(values - whole).max(axis=1) <= 1e-12 * np.abs(values).max(axis=1)
@@ -111,7 +111,7 @@ def _fit_part(points: Points, estimator: Estimator) -> Fits:
 
 def diverging(design: Design, overlap: Points) -> Mask:
     """Mark the terms that the overlapping points do not determine, whose estimates are infinite."""
-    units = design.to_units / np.abs(design.to_units).max(axis=1, keepdims=True)
+    units = scaled_rows(design.to_units)[0]
     return np.linalg.norm(units @ overlap.null_space(), axis=1) > 1e-7
 
 
